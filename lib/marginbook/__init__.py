@@ -1,0 +1,3 @@
+"""The library behind the book. The manual's API page lists what is public."""
+
+__version__ = "1.0.0"

@@ -1,0 +1,55 @@
+"""The `marginbook` command: flags to calls, nothing else.
+
+Exit status: 0 done, 1 a claim failed or a cell crashed, 2 bad input, 130 interrupted.
+"""
+
+import argparse
+import io
+import os
+import signal
+import sys
+from collections.abc import Sequence
+
+from marginbook import __version__
+from marginbook._errors import InputError
+from marginbook.cli import chapters, classroom, own_data
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run one command and return its exit status."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="backslashreplace")
+    parser = argparse.ArgumentParser(
+        prog="marginbook", description="Build, rerun and teach from the book."
+    )
+    parser.add_argument("--version", action="version", version=f"marginbook {__version__}")
+    commands = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+    for group in (chapters, classroom, own_data):
+        group.add_commands(commands)
+    options = parser.parse_args(arguments)
+    # A polite kill cleans up as Ctrl-C does.
+    previous = signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status: int = options.handler(options)
+        sys.stdout.flush()
+        return status
+    except BrokenPipeError:  # the reader, such as `head`, has seen enough
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return 0
+    except InputError as error:
+        print(f"marginbook: {error}", file=sys.stderr)
+        return 2
+    except OSError as error:
+        place = f" {error.filename}" if error.filename else " a file"
+        print(
+            f"marginbook: cannot use{place}: {error.strerror or error}. "
+            "Check the path, its permissions and the free space.",
+            file=sys.stderr,
+        )
+        return 2
+    except KeyboardInterrupt:
+        print("marginbook: interrupted.", file=sys.stderr)
+        return 130
+    finally:
+        signal.signal(signal.SIGTERM, previous)

@@ -1,0 +1,1 @@
+"""Execute a chapter, cache it, sweep it and render it. Internal: use the command line."""

@@ -1,0 +1,1 @@
+"""The first paper: standard against Wasserstein adversarial risk."""
