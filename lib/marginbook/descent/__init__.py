@@ -1,0 +1,25 @@
+"""The second paper: gradient descent on two-layer networks with the logistic loss."""
+
+from marginbook.descent.activations import ACTIVATIONS, Activation, get_activation
+from marginbook.descent.network import (
+    functional_gradient,
+    gradient,
+    gradient_l1,
+    loss,
+    outputs,
+    signs,
+    symmetric_start,
+)
+
+__all__ = [
+    "ACTIVATIONS",
+    "Activation",
+    "functional_gradient",
+    "get_activation",
+    "gradient",
+    "gradient_l1",
+    "loss",
+    "outputs",
+    "signs",
+    "symmetric_start",
+]

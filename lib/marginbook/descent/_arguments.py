@@ -1,0 +1,87 @@
+"""Checks and conversions for the arguments that this package's functions share."""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from marginbook import _checks
+from marginbook._checks import Array
+from marginbook._errors import InputError
+
+Seed = int | np.random.Generator
+Sampler = Callable[[np.random.Generator, tuple[int, int]], ArrayLike]
+
+# Entries in one block of a samples-by-units matrix: small enough to stay in the cache.
+BLOCK = 2**15
+
+
+def generator(seed: Seed, *, stream: int = 0) -> np.random.Generator:
+    """Return a generator. One integer gives independent numbers on different streams.
+
+    The theorems need the data, the witness and the start to be independent, and readers pass the
+    same seed to all three. Stream 0 is ``default_rng(seed)``.
+    """
+    if isinstance(seed, np.random.Generator):
+        return seed
+    key = (stream,) if stream else ()
+    entropy = _checks.integer("seed", seed)
+    return np.random.default_rng(np.random.SeedSequence(entropy, spawn_key=key))
+
+
+def start_distribution(
+    dimension: int, scale: float, sampler: Sampler | None
+) -> Callable[[np.random.Generator, int], Array]:
+    """Return a function that draws a given number of units from μ₀, one in each row."""
+    scale = _checks.number("scale", scale, 0)
+    if sampler is not None and not callable(sampler):
+        raise InputError(f"sampler must be a function of (rng, shape), got {sampler!r}.")
+
+    def draw(rng: np.random.Generator, count: int) -> Array:
+        shape = (count, dimension)
+        if sampler is None:
+            return scale * rng.standard_normal(shape)
+        return scale * _checks.array("The result of sampler", sampler(rng, shape), *shape)
+
+    return draw
+
+
+def width(value: int) -> int:
+    """Return the width m, which (A3) needs to be even."""
+    m = _checks.integer("width", value, 2)
+    if m % 2:
+        raise InputError(f"width must be even, since units come in pairs, got {m}. Use {m + 1}.")
+    return m
+
+
+def units(theta: ArrayLike, dimension: int) -> Array:
+    """Return `theta` as an (m, d) array with m even."""
+    result = _checks.array("theta", theta, None, dimension)
+    if len(result) % 2:
+        raise InputError(
+            f"theta must have an even number of rows, since half the units have each sign, "
+            f"got an odd width of {len(result)}. Make it with symmetric_start."
+        )
+    return result
+
+
+def beta(value: float) -> float:
+    """Return the exponent β of the output's scale."""
+    return _checks.number("beta", value, 0, 1)
+
+
+def sample_weight(value: ArrayLike | None, size: int) -> Array:
+    """Return weights that sum to 1; None gives every sample 1/n."""
+    if value is None:
+        return np.full(size, 1 / size)
+    weights = _checks.array("sample_weight", value, size)
+    if weights.min() < 0 or weights.max() == 0:
+        raise InputError("sample_weight must be non-negative and not all zero.")
+    weights = weights / weights.max()  # so that the sum cannot overflow
+    return weights / weights.sum()
+
+
+def blocks(count: int, other: int) -> Iterator[slice]:
+    """Cut `count` rows into slices that hold about BLOCK entries when each row has `other`."""
+    rows = max(16, BLOCK // other)
+    return (slice(start, start + rows) for start in range(0, count, rows))
