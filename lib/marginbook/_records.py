@@ -1,0 +1,39 @@
+"""How a chapter hands its results to whoever executes it.
+
+Claims, figures and glued numbers travel as cell outputs, never as files. So a chapter behaves
+alike under the runner, on a cluster, in plain papermill and in JupyterLab.
+"""
+
+import math
+import re
+from typing import Any
+
+CLAIMS = "application/vnd.marginbook.claims+json"
+FIGURE = "application/vnd.marginbook.figure+json"
+# MyST-NB's own prefix for a glued value that the cell does not show.
+GLUE = "application/papermill.record/"
+
+
+def publish(bundle: dict[str, Any], metadata: dict[str, Any] | None = None) -> None:
+    """Add one output to the running cell."""
+    from IPython.display import display
+
+    display(bundle, raw=True, metadata=metadata or {})
+
+
+def checked_name(name: str) -> str:
+    """Return the name of a claim or figure, which must be safe in a file name and a link."""
+    if not re.fullmatch(r"[a-z0-9]+(-[a-z0-9]+)*", name):
+        raise ValueError(f"name must be lower-case words joined by hyphens, got {name!r}.")
+    return name
+
+
+def to_json(value: Any) -> Any:
+    """Spell infinity and NaN as text, since JSON has neither. `float` reads them back."""
+    if isinstance(value, dict):
+        return {key: to_json(item) for key, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [to_json(item) for item in value]
+    if isinstance(value, float) and not math.isfinite(value):
+        return str(value)
+    return value
