@@ -1,0 +1,220 @@
+"""Read delimited text. The layout is found from the first rows; pandas parses the rest."""
+
+import codecs
+import csv
+import io
+import itertools
+import re
+import warnings
+from collections import Counter
+from collections.abc import Sequence
+
+import pandas as pd
+
+from marginbook._errors import InputError
+from marginbook.tables import _header, _limits, _numbers
+from marginbook.tables._dialect import Dialect
+from marginbook.tables._grid import Grid
+
+# In order of preference: a comma inside a cell is likelier than a tab.
+_SEPARATORS = "\t;|,"
+_BYTE_ORDER_MARKS = (
+    (codecs.BOM_UTF32_LE, "utf-32"),
+    (codecs.BOM_UTF32_BE, "utf-32"),
+    (codecs.BOM_UTF16_LE, "utf-16"),
+    (codecs.BOM_UTF16_BE, "utf-16"),
+)
+# Past this size pandas converts plain numbers itself, which is far quicker.
+LARGE_BYTES = 200_000
+_SAMPLE_BYTES = 1_000_000
+
+
+def read(data: bytes, required: Sequence[str], dialect: Dialect, as_text: bool) -> Grid:
+    """Split the bytes of a CSV or TSV file into a header and cells."""
+    if dialect.sheet is not None:
+        raise InputError("this is a text file, which has no sheets. Leave out --sheet.")
+    data, notes = _as_utf8(data, dialect.encoding)
+    separator = dialect.separator
+    if hint := re.match(rb'"?sep=([,;|\t])"?\r?\n', data):  # Excel's own convention
+        separator = separator or hint[1].decode()
+    stream = io.BytesIO(data)
+    lines: list[str] = []
+    most = _header.SAMPLE_ROWS + (dialect.header_row or 0)
+    while len(lines) < most and (line := stream.readline(_SAMPLE_BYTES)):
+        if len(line) == _SAMPLE_BYTES:
+            _limits.check(len(line) + 1, _SAMPLE_BYTES, "bytes in a row")
+        lines.append(line.decode())
+        if stream.tell() > _SAMPLE_BYTES and len(lines) > 20 + (dialect.header_row or 0):
+            break
+    separator = separator or _separator(lines, required)
+    sample, ends = _split(lines, separator)
+    top = _header.locate(sample, required, dialect.header_row)
+    width = max(map(len, sample[top:]))
+    _limits.check(width, _limits.COLUMNS, "columns")
+    line_count = data.count(b"\n") + (not data.endswith(b"\n")) - ends[top]
+    _limits.check(line_count * width, _limits.CELLS, "cells")
+
+    options: dict[str, object] = {"dtype": object, "na_filter": False}
+    decimal = None
+    if not as_text and len(data) > LARGE_BYTES:
+        decimal, options = _typed_options(sample[top + 1 :], separator, dialect)
+    stream.seek(sum(len(line.encode()) for line in lines[: ends[top]]))
+    body = _parse(stream, separator, width, top + 2, options)
+    if len(body) < line_count:
+        _check_quotes(body, separator, len(sample[top]))
+    return Grid(sample[top], body, notes, separator, decimal)
+
+
+def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]:
+    notes: tuple[str, ...] = ()
+    if encoding is None:
+        encoding = next((name for mark, name in _BYTE_ORDER_MARKS if data.startswith(mark)), None)
+    if encoding is None and data[:400].count(0) > len(data[:400]) / 4:
+        encoding = "utf-16-le" if data[1:400:2].count(0) > data[:400:2].count(0) else "utf-16-be"
+    if encoding is None and not data.isascii() and not _is_utf8(data):
+        encoding = "cp1252"
+        notes = (
+            "The file is not UTF-8, so it was read as Windows-1252. "
+            "If letters look wrong, give --encoding.",
+        )
+    if encoding is not None:
+        try:
+            data = data.decode(encoding).encode()
+        except UnicodeError:
+            raise InputError(
+                f"the file is not {'UTF-8 or ' if notes else ''}{encoding} text. "
+                "Save it as CSV UTF-8 or xlsx, or name its encoding with --encoding."
+            ) from None
+    if b"\0" in data:
+        raise InputError("this is not a text file or an xlsx workbook. Save it as CSV or xlsx.")
+    data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")  # DOS's end-of-file mark
+    if b"\r" in data:
+        data = re.sub(rb"\r\r\n|\r(?!\n)", b"\n", data)
+    return data, notes
+
+
+def _is_utf8(data: bytes) -> bool:
+    # In pieces, since one emoji would make the whole text take four bytes a character.
+    pieces = (data[start : start + 2**20] for start in range(0, len(data), 2**20))
+    try:
+        for _ in codecs.iterdecode(pieces, "utf-8"):
+            pass
+    except UnicodeDecodeError:
+        return False
+    return True
+
+
+def _split(lines: Sequence[str], separator: str) -> tuple[list[list[str]], list[int]]:
+    """Return the rows in `lines`, and the number of lines used up to the end of each."""
+    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+    rows, ends = [], []
+    try:
+        for row in reader:
+            rows.append(row)
+            ends.append(reader.line_num)
+    except csv.Error:
+        pass  # a huge cell ends the sample; pandas has no such limit
+    return rows, ends
+
+
+def _separator(lines: Sequence[str], required: Sequence[str]) -> str:
+    """Choose the separator that reveals the required names and gives rows of one width."""
+
+    def merit(separator: str) -> tuple[bool, float]:
+        rows = [row for row in _split(lines, separator)[0] if _header.filled(row)]
+        if not rows:
+            return False, 0.0
+        header = rows[_header.locate(rows, required, None)]
+        named = bool(required) and len(header) > 1 and _header.holds(header, required)
+        if len(header) < 2 or (separator == " " and not named):
+            return False, 0.0
+        return named, sum(len(row) == len(header) for row in rows) / len(rows)
+
+    merits = {separator: merit(separator) for separator in _SEPARATORS}
+    best = max(merits, key=merits.__getitem__)
+    # Spaces are inside names too often to be believed while anything else fits.
+    return " " if merits[best] < (False, 0.5) and merit(" ")[1] > 0.5 else best
+
+
+def _typed_options(
+    sample: Sequence[Sequence[str]], separator: str, dialect: Dialect
+) -> tuple[str | None, dict[str, object]]:
+    """Let pandas convert the columns that start with numbers and whose mark is not in doubt."""
+    columns = [
+        [_header.tidy(cell) for cell in column]
+        for column in itertools.zip_longest(*sample, fillvalue="")
+    ]
+    votes = [_numbers.votes(column) for column in columns]
+    marks = set(sum(votes, Counter()))
+    decimal = dialect.decimal or (marks.pop() if len(marks) == 1 else None)
+    # With no mark known, one that never occurs leaves all but whole numbers as text.
+    mark = decimal or ("." if separator == "," and not marks else "\x01")
+    # Codes such as 007 must survive in a column that turns out to be text.
+    textual = {
+        index: object
+        for index, column in enumerate(columns)
+        if any(re.match(r"0[0-9]|[^\W\d]", cell) for cell in column if cell not in _GAPS)
+    }
+    return decimal, {
+        "dtype": textual,
+        "decimal": mark,
+        "keep_default_na": False,
+        "na_values": _GAPS,
+    }
+
+
+_GAPS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "?")
+
+
+def _parse(
+    stream: io.BytesIO, separator: str, width: int, first_row: int, options: dict[str, object]
+) -> pd.DataFrame:
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", pd.errors.DtypeWarning)  # mixed cells are expected
+            # pandas does not check the length of a row that opens one of its chunks. The
+            # spare column catches what it would cut off.
+            body = pd.read_csv(
+                stream,
+                sep=separator,
+                header=None,
+                names=range(width + 1),
+                index_col=False,
+                skip_blank_lines=False,
+                skipinitialspace=True,
+                encoding="utf-8",
+                engine="c",
+                **options,
+            )
+    except pd.errors.ParserError as error:
+        if long := re.search(r"in line (\d+), saw", str(error)):
+            raise too_many_cells(first_row + int(long[1]) - 1, separator) from None
+        if unclosed := re.search(r"inside string starting at row (\d+)", str(error)):
+            raise _unclosed_quote(first_row + int(unclosed[1])) from None
+        raise InputError(f"cannot split the rows ({error}). Save it again as CSV.") from None
+    body.index = pd.RangeIndex(first_row, first_row + len(body))
+    return body
+
+
+def too_many_cells(row: int, separator: str) -> InputError:
+    """The error for a row that runs on past the last column name."""
+    return InputError(
+        f"row {row} has more cells than the header has names. Name every column, and put "
+        f"double quotes round any cell that contains {separator!r}. If the separator or the "
+        "header was misjudged, give --separator or --header-row."
+    )
+
+
+def _unclosed_quote(row: int) -> InputError:
+    return InputError(f'row {row} opens a quotation mark (") and does not close it. Mend the row.')
+
+
+def _check_quotes(body: pd.DataFrame, separator: str, width: int) -> None:
+    """Refuse a cell that has swallowed whole rows between two stray quotation marks."""
+    for _, column in body.items():
+        if not pd.api.types.is_numeric_dtype(column):
+            for row, cell in column.items():
+                if isinstance(cell, str) and "\n" in cell:
+                    whole = [line.count(separator) == width - 1 for line in cell.split("\n")[1:-1]]
+                    if all(whole) and cell.count(separator) >= (width - 1) * (len(whole) + 1):
+                        raise _unclosed_quote(row)

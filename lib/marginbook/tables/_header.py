@@ -1,0 +1,83 @@
+"""Find the row of column names, and a column by its name."""
+
+import difflib
+import re
+import statistics
+import unicodedata
+from collections.abc import Sequence
+
+from marginbook._errors import InputError
+
+# How far down the header is looked for, and how much of the table shows its shape.
+SAMPLE_ROWS = 200
+
+_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b\u200e\u200f\u2060"))
+
+
+def tidy(text: str) -> str:
+    """Remove the differences that nobody can see: padding, and how an accent is stored."""
+    return " ".join(unicodedata.normalize("NFC", text).translate(_INVISIBLE).split())
+
+
+def key(name: str) -> str:
+    """Return what two spellings of one column name have in common."""
+    return re.sub(r"[\s_-]+", " ", tidy(name).casefold().removeprefix("# ")).strip()
+
+
+def filled(row: Sequence[str]) -> int:
+    """Count the cells that are not blank."""
+    return sum(bool(cell.strip()) for cell in row)
+
+
+def holds(row: Sequence[str], names: Sequence[str]) -> bool:
+    """Say whether every one of `names` is in `row`."""
+    return set(map(key, names)) <= set(map(key, row))
+
+
+def locate(sample: Sequence[Sequence[str]], required: Sequence[str], given: int | None) -> int:
+    """Return the index of the header among the first rows of a table."""
+    counts = [filled(row) for row in sample]
+    if not any(counts):
+        raise InputError("the table is empty. It needs a row of column names and rows of data.")
+    if given is not None:
+        if given > len(sample) or not counts[given - 1]:
+            raise InputError(f"row {given} is empty, so it cannot be the header (--header-row).")
+        return given - 1
+    rows = [index for index, count in enumerate(counts) if count]
+    usual = statistics.median_high([counts[index] for index in rows[len(rows) // 2 :]])
+    named = [index for index in rows if required and holds(sample[index], required)]
+    for index in named or rows:
+        # A title is narrower than the table. So is a header, if row labels have no name.
+        unnamed = not sample[index][0].strip()
+        if counts[index] + unnamed >= usual:
+            return index
+    return max(named, key=counts.__getitem__) if named else rows[0]
+
+
+def find(names: Sequence[str], wanted: str) -> str:
+    """Return the one of `names` that `wanted` means."""
+    if tidy(wanted) in names:
+        return tidy(wanted)
+    matches = [name for name in names if key(name) == key(wanted)]
+    if len(matches) == 1:
+        return matches[0]
+    if matches:
+        raise InputError(
+            f"{wanted!r} could be any of the columns {listing(matches)}. "
+            "Spell it exactly, or rename one of them."
+        )
+    keys = {key(name): name for name in names}
+    close = difflib.get_close_matches(key(wanted), keys, n=1)
+    guess = f" Did you mean {keys[close[0]]!r}?" if close else ""
+    raise InputError(f"there is no column {wanted!r}.{guess} The columns are {listing(names)}.")
+
+
+def listing(names: Sequence[str], most: int = 12) -> str:
+    """Quote the first few of `names` for a message."""
+    shown = ", ".join(quoted(name) for name in names[:most])
+    return shown + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def quoted(text: str) -> str:
+    """Quote a cell for a message, on one short line."""
+    return repr(text if len(text) <= 60 else text[:57] + "...")

@@ -1,0 +1,71 @@
+"""Turn cells into numbers, whichever locale wrote them."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Iterable
+
+# In a column of text, "None" and "-" are often real categories; among numbers they never are.
+MISSING_TEXT = frozenset({"", "na", "n/a", "#n/a", "<na>", "nan", "null", "\\n", "?"})
+MISSING_NUMBER = MISSING_TEXT | {"none", "n.a.", "-", "--", "–", "—", ".", "..", "#nv"}
+
+CURRENCIES = "$€£¥₹₩₽₺₪"
+_DRESSED = re.compile(
+    rf"'?(?P<before>[-+]?) ?[{CURRENCIES}]? ?(?P<sign>[-+]?)"
+    r"(?P<digits>[0-9.,](?:[0-9.,'’ ]*[0-9.,])?)(?P<power>[eE][-+]?[0-9]+)?"
+    rf" ?(?P<unit>[%{CURRENCIES}]?)(?P<after>-?)"
+)
+
+
+def _grammar(decimal: str, group: str) -> re.Pattern[str]:
+    western = rf"[1-9][0-9]{{0,2}}(?P<g>[{group}'’ ])[0-9]{{3}}(?:(?P=g)[0-9]{{3}})*"
+    indian = rf"[1-9][0-9]?(?:[{group}][0-9]{{2}})+,[0-9]{{3}}"
+    return re.compile(rf"(?:[0-9]+|{western}|{indian})(?:[{decimal}][0-9]*)?|[{decimal}][0-9]+")
+
+
+_GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
+_PLAIN = {mark: re.compile(rf"[-+]?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?") for mark in ".,"}
+_UNGROUP = {
+    ".": str.maketrans("", "", ",'’ "),
+    ",": str.maketrans(",", ".", ".'’ "),
+}
+
+
+def parse(text: str, decimal: str) -> float:
+    """Return the finite number that `text` spells with this decimal mark, or NaN.
+
+    A percentage is divided by 100, because that is the value a workbook holds for it.
+    """
+    if _PLAIN[decimal].fullmatch(text):
+        value = float(text.replace(",", "."))
+        return value if math.isfinite(value) else math.nan
+    text = text.replace("−", "-").replace("–", "-")
+    bracketed = text.startswith("(") and text.endswith(")")  # an accountant's minus
+    match = _DRESSED.fullmatch(text[1:-1] if bracketed else text) if len(text) < 100 else None
+    if not match or not _GRAMMARS[decimal].fullmatch(match["digits"]):
+        return math.nan
+    sign = match["before"] + match["sign"] + match["after"] + "-" * bracketed
+    if len(sign) > 1:
+        return math.nan
+    value = float(sign + match["digits"].translate(_UNGROUP[decimal]) + (match["power"] or ""))
+    if not math.isfinite(value):
+        return math.nan
+    return value / 100 if match["unit"] == "%" else value
+
+
+def votes(cells: Iterable[str]) -> Counter[str]:
+    """Count the cells that are a number with one decimal mark and not with the other."""
+    tally: Counter[str] = Counter()
+    for text in cells:
+        if "." in text or "," in text:
+            fitting = [mark for mark in ".," if not math.isnan(parse(text, mark))]
+            if len(fitting) == 1:
+                tally[fitting[0]] += 1
+                if tally[fitting[0]] == 1000:  # more would change nothing but the time
+                    break
+    return tally
+
+
+def ambiguous(text: str) -> bool:
+    """Say whether `text` is two different numbers, as 1,234 is."""
+    return abs(parse(text, ".") - parse(text, ",")) > 0

@@ -1,0 +1,280 @@
+"""A table's named columns, and the function that reads one from a file."""
+
+import itertools
+import os
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marginbook._checks import Array
+from marginbook._errors import InputError
+from marginbook.tables import _delimited, _header, _limits, _numbers, _workbook
+from marginbook.tables._column import Column
+from marginbook.tables._dialect import Dialect
+from marginbook.tables._grid import Grid
+
+_OTHER_FORMATS = {
+    b"\xd0\xcf\x11\xe0": "an old or password-protected Excel file",
+    b"\x1f\x8b": "a compressed file",
+    b"PAR1": "a Parquet file",
+    b"%PDF": "a PDF file",
+}
+_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?|average:?|mean:?", re.IGNORECASE)
+
+
+class Table:
+    """Named columns of equal length, as returned by :func:`read_table`.
+
+    Every method finds a column whatever the case and padding of its name.
+
+    Attributes
+    ----------
+    names : tuple of str
+        The column names, without padding.
+    rows : ndarray of int
+        The number of each row in the file, as a spreadsheet would show it.
+    notes : tuple of str
+        Sentences that tell the user what the reader assumed or skipped.
+    """
+
+    names: tuple[str, ...]
+    rows: NDArray[np.int64]
+    notes: tuple[str, ...]
+
+    def __init__(self, _path: Path, _grid: Grid, _dialect: Dialect, _as_text: bool) -> None:
+        notes = list(_grid.notes)
+        columns = _name_columns(_grid, _as_text, notes)
+        rows = _grid.body.index.to_numpy(dtype=np.int64)
+        keep = _data_rows(columns, rows, _as_text, notes)
+        if not keep.any():
+            raise InputError("there are no rows of data under the column names.")
+        if not keep.all():
+            columns = {name: column.take(keep) for name, column in columns.items()}
+        self.names, self.rows, self.notes = tuple(columns), rows[keep], tuple(notes)
+        self._path, self._columns, self._dialect = _path, columns, _dialect
+        self._separator, self._decimal = _grid.separator, _grid.decimal
+        self._header = [_header.tidy(name) for name in _grid.header]
+        self._missing = {_header.tidy(word).casefold() for word in _dialect.missing}
+        self._parsed: dict[str, tuple[Array, NDArray[np.bool_]]] = {}
+
+    def find(self, name: str) -> str:
+        """Return the table's own spelling of a column name."""
+        with _about(self._path):
+            found = _header.find(self.names, name)
+            if self._header.count(found) > 1:
+                raise InputError(f"more than one column is named {found!r}. Rename the others.")
+        return found
+
+    def text(self, name: str) -> NDArray[np.object_]:
+        """Return a column's cells as strings without padding; a blank cell is ``""``."""
+        return self._columns[self._resolve(name)].text()
+
+    def missing(self, name: str) -> NDArray[np.bool_]:
+        """Mark the cells of a column that are blank or say "no value", as ``NA`` does."""
+        name = self._resolve(name)
+        values, stray = self._parse(name)
+        if self.is_numeric(name):
+            return np.isnan(values) & ~stray
+        column = self._columns[name]
+        return ~column.filled() | column.among(_numbers.MISSING_TEXT | self._missing)
+
+    def is_numeric(self, name: str) -> bool:
+        """Say whether at least half of a column's values are numbers."""
+        values, stray = self._parse(self._resolve(name))
+        return bool(np.count_nonzero(~np.isnan(values)) >= max(np.count_nonzero(stray), 1))
+
+    def numbers(self, name: str) -> Array:
+        """Return a column as floats, with NaN where a value is missing.
+
+        Raises
+        ------
+        ValueError
+            If a cell is not a number, or could be either of two. The message gives its row.
+        """
+        name = self._resolve(name)
+        column = self._columns[name]
+        values, stray = self._parse(name)
+        with _about(self._path):
+            if stray.any():
+                raise self._stray_words(name, np.flatnonzero(stray))
+            if self._mark(column) is None:
+                self._check_ambiguity(name)
+            signs = set("".join(column.words)) & set(_numbers.CURRENCIES)
+            if len(signs) > 1:
+                raise InputError(
+                    f"column {name!r} mixes the currencies {' and '.join(sorted(signs))}. "
+                    "Convert it to one."
+                )
+        view = values.view()
+        view.flags.writeable = False
+        return view
+
+    def _resolve(self, name: str) -> str:
+        return name if name in self._columns else self.find(name)
+
+    def _mark(self, column: Column) -> str | None:
+        """Take the decimal mark from the user, else the column, else the whole table."""
+        if self._dialect.decimal:
+            return self._dialect.decimal
+        if self._decimal and not np.isnan(column.numbers).all():
+            return self._decimal
+        if column.votes:
+            return column.votes.most_common(1)[0][0]
+        marks = {mark for other in self._columns.values() for mark in other.votes}
+        marks |= {self._decimal} if self._decimal else set()
+        return marks.pop() if len(marks) == 1 else None
+
+    def _parse(self, name: str) -> tuple[Array, NDArray[np.bool_]]:
+        if name not in self._parsed:
+            column = self._columns[name]
+            mark = self._mark(column) or "."
+            values = column.parse(mark)
+            gaps = column.among(_numbers.MISSING_NUMBER | self._missing)
+            stray = np.isnan(values) & column.filled() & ~gaps
+            if self._missing:
+                codes = [_numbers.parse(word, m) for word in self._missing for m in (mark, ".")]
+                values = np.where(gaps | np.isin(values, codes), np.nan, values)
+            self._parsed[name] = values, stray
+        return self._parsed[name]
+
+    def _stray_words(self, name: str, where: NDArray[np.intp]) -> InputError:
+        word = self._columns[name].word(where[0])
+        others = ""
+        if len(where) > 1:
+            rows = ", ".join(str(row) for row in self.rows[where[1:6]])
+            others = f" (also row{'s' * (len(where) > 2)} {rows}{', ...' * (len(where) > 6)})"
+        fix = "Correct it, or name it with --missing to drop such rows."
+        if _numbers.votes([word]):
+            fix = "Its decimal mark is not the expected one: correct it, or give --decimal."
+        return InputError(
+            f"row {self.rows[where[0]]} has {_header.quoted(word)} in the numeric column "
+            f"{name!r}{others}. {fix}"
+        )
+
+    def _check_ambiguity(self, name: str) -> None:
+        column = self._columns[name]
+        # Where commas separate the cells, a point is a decimal point.
+        doubtful = [
+            _numbers.ambiguous(word) and (self._separator != "," or "," in word)
+            for word in column.words
+        ]
+        if any(doubtful):
+            index = int(column.spread(doubtful, False, bool).argmax())
+            word = column.word(index)
+            raise InputError(
+                f"row {self.rows[index]} has {word!r} in column {name!r}, which is "
+                f"{_numbers.parse(word, '.'):g} with a decimal point and "
+                f"{_numbers.parse(word, ','):g} with a decimal comma. "
+                "Give --decimal point or --decimal comma."
+            )
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    required: Sequence[str] = (),
+    as_text: bool = False,
+    dialect: Dialect | None = None,
+) -> Table:
+    """Read a CSV, TSV or xlsx file. Its content tells the format, not its name.
+
+    Parameters
+    ----------
+    path : path-like
+        The file.
+    required : sequence of str
+        Columns that the table must have. They also help to find the header and the sheet.
+    as_text : bool
+        Keep every cell as it is shown, so that ``007`` keeps its zeros, and keep the rows
+        under the table that would otherwise be skipped as totals or footnotes.
+    dialect : Dialect, optional
+        Settles whatever cannot be detected.
+
+    Raises
+    ------
+    ValueError
+        If the file is not a table, lacks a required column, or is past a size limit.
+    """
+    path, dialect = Path(path), dialect or Dialect()
+    required = [required] if isinstance(required, str) else required
+    with _about(path):
+        table = Table(path, _read_grid(path, required, dialect, as_text), dialect, as_text)
+    for name in required:
+        table.find(name)
+    return table
+
+
+@contextmanager
+def _about(path: Path) -> Iterator[None]:
+    """Start each message with the name of the file."""
+    try:
+        yield
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def _read_grid(path: Path, required: Sequence[str], dialect: Dialect, as_text: bool) -> Grid:
+    if not path.exists() or path.is_dir():
+        raise InputError("there is no such file. Give the path of a CSV, TSV or xlsx file.")
+    size = path.stat().st_size
+    _limits.check(size, _limits.FILE_BYTES, "bytes")
+    with path.open("rb") as stream:
+        data = stream.read(size or _limits.FILE_BYTES + 1)  # a pipe has no size
+    _limits.check(len(data), _limits.FILE_BYTES, "bytes")
+    for start, what in _OTHER_FORMATS.items():
+        if data.startswith(start):
+            raise InputError(f"this is {what}. Save the table as plain CSV or xlsx.")
+    reader = _workbook if data.startswith(b"PK\x03\x04") else _delimited
+    return reader.read(data, required, dialect, as_text)
+
+
+def _name_columns(grid: Grid, as_text: bool, notes: list[str]) -> dict[str, Column]:
+    """Pair names with cells. A column with neither is dropped, and no name is used twice."""
+    header = [_header.tidy(name) for name in grid.header]
+    header[0] = header[0].removeprefix("# ")  # as numpy.savetxt writes it
+    body = grid.body.reindex(columns=range(max(len(header), grid.body.shape[1])))
+    last_named = max(index for index, name in enumerate(header) if name or index == 0)
+    columns: dict[str, Column] = {}
+    for index, name in itertools.zip_longest(body.columns, header, fillvalue=""):
+        column = Column.of(body[index], as_text)
+        if not name and not column.filled().any():
+            continue
+        if index > last_named and grid.separator:
+            raise _delimited.too_many_cells(body.index[column.filled().argmax()], grid.separator)
+        unique = name or f"column {index + 1}"
+        while unique in columns or (unique != name and unique in header):
+            unique = f"{unique} ({index + 1})"
+        if name and unique != name:
+            notes.append(f"The name {name!r} is used again, for what is here called {unique!r}.")
+        columns[unique] = column
+    return columns
+
+
+def _data_rows(
+    columns: dict[str, Column], rows: NDArray[np.int64], as_text: bool, notes: list[str]
+) -> NDArray[np.bool_]:
+    """Mark all rows but blank ones, copies of the header, and totals or notes at the foot."""
+    counts = np.zeros(len(rows), dtype=np.int32)
+    repeats = np.ones(len(rows), dtype=bool)
+    for name, column in columns.items():
+        counts += column.filled()
+        repeats &= column.among({name.casefold()})
+    keep = (counts > 0) & ~repeats
+    if repeats.any():
+        notes.append(f"Skipped each repeat of the column names, first in row {rows[repeats][0]}.")
+    for index in [] if as_text else np.flatnonzero(keep)[:-11:-1]:
+        first = next(column for column in columns.values() if column.filled()[index])
+        word = first.word(index)
+        alone = counts[index] == 1 and len(columns) > 1 and re.search(r"[^\W\d_]{2}", word)
+        total = _TOTAL.fullmatch(word) and Counter(first.text())[word] == 1
+        if not (alone or total):
+            break
+        keep[index] = False
+        kind = "a note" if alone else "a summary"
+        notes.append(f"Skipped row {rows[index]}, {_header.quoted(word)}, as {kind} of the table.")
+    return keep
