@@ -10,10 +10,12 @@ from marginbook.descent.network import (
     signs,
     symmetric_start,
 )
+from marginbook.descent.training import Run, train
 
 __all__ = [
     "ACTIVATIONS",
     "Activation",
+    "Run",
     "functional_gradient",
     "get_activation",
     "gradient",
@@ -22,4 +24,5 @@ __all__ = [
     "outputs",
     "signs",
     "symmetric_start",
+    "train",
 ]
