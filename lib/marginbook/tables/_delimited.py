@@ -27,6 +27,13 @@ _BYTE_ORDER_MARKS = (
 # Past this size pandas converts plain numbers itself, which is far quicker.
 LARGE_BYTES = 200_000
 _SAMPLE_BYTES = 1_000_000
+# Longest first, for the pattern that is made from them.
+_GAPS = sorted(
+    {spell(word) for word in _numbers.MISSING_NUMBER for spell in (str, str.upper)}
+    | {"NaN", "None"},
+    key=len,
+    reverse=True,
+)
 
 
 def read(data: bytes, required: Sequence[str], dialect: Dialect, as_text: bool) -> Grid:
@@ -62,6 +69,8 @@ def read(data: bytes, required: Sequence[str], dialect: Dialect, as_text: bool) 
     body = _parse(stream, separator, width, top + 2, options)
     if len(body) < line_count:
         _check_quotes(body, separator, len(sample[top]))
+    if "na_values" in options and body.isna().all(axis=1).any():
+        notes += _rows_of_gaps(data, separator, dialect)
     return Grid(sample[top], body, notes, separator, decimal)
 
 
@@ -149,21 +158,26 @@ def _typed_options(
     decimal = dialect.decimal or (marks.pop() if len(marks) == 1 else None)
     # With no mark known, one that never occurs leaves all but whole numbers as text.
     mark = decimal or ("." if separator == "," and not marks else "\x01")
+    gaps = [*_GAPS, *dialect.missing]
     # Codes such as 007 must survive in a column that turns out to be text.
-    textual = {
-        index: object
-        for index, column in enumerate(columns)
-        if any(re.match(r"0[0-9]|[^\W\d]", cell) for cell in column if cell not in _GAPS)
-    }
+    textual = [
+        any(re.match(r"0[0-9]|[^\W\d]", cell) for cell in column if cell not in gaps)
+        for column in columns
+    ]
     return decimal, {
-        "dtype": textual,
+        "dtype": {index: object for index, text in enumerate(textual) if text},
         "decimal": mark,
         "keep_default_na": False,
-        "na_values": _GAPS,
+        "na_values": {index: [""] if text else gaps for index, text in enumerate([*textual, True])},
     }
 
 
-_GAPS = ("", "NA", "N/A", "#N/A", "NaN", "nan", "null", "NULL", "?")
+def _rows_of_gaps(data: bytes, separator: str, dialect: Dialect) -> tuple[str, ...]:
+    """Count the rows such as NA,NA, which pandas has made look like blank rows."""
+    gap = "|".join(re.escape(word) for word in (*_GAPS, *dialect.missing) if word)
+    between = f'[ "{re.escape(separator)}]*+'
+    count = len(re.findall(rf"\n{between}(?:(?:{gap}){between})++(?=\r?\n|\Z)".encode(), data))
+    return (f"Rows dropped because every value is missing: {count:,}.",) if count else ()
 
 
 def _parse(

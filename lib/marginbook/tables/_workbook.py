@@ -39,7 +39,10 @@ def read(data: bytes, required: Sequence[str], dialect: Dialect, as_text: bool) 
         ) from error
     sample = _texts(rows[: _header.SAMPLE_ROWS + (dialect.header_row or 0)])
     top = _header.locate(sample, required, dialect.header_row)
-    body = pd.DataFrame(rows[top + 1 :], index=range(top + 2, len(rows) + 1), dtype=object)
+    width = max(map(len, rows[top:]))
+    _limits.check(width * (len(rows) - top), _limits.CELLS, "cells")
+    cells = [row + [None] * (width - len(row)) for row in rows[top + 1 :]]
+    body = pd.DataFrame(cells, index=range(top + 2, len(rows) + 1), dtype=object)
     notes = (f"Read the sheet {sheet.title!r}.",) if len(book.worksheets) > 1 else ()
     return Grid(sample[top], body, notes)
 
