@@ -1,6 +1,6 @@
 """What `train` hands to an engine, and the plain NumPy engine."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Generator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ RECORDS = ("loss", "gradient_l1", "training_error", "gradient_norm", "distance",
 
 # An engine fills the history from the left. Several times a second it yields the number t of steps
 # taken, whose columns are then final, and Θ⁽ᵗ⁾ as well if t is one of the ascending `pauses`.
-Progress = Iterator[tuple[int, Array | None]]
+Progress = Generator[tuple[int, Array | None], None, None]
 
 
 @dataclass(frozen=True)

@@ -3,7 +3,7 @@
 import sys
 import warnings
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from dataclasses import dataclass
 from typing import Any, Literal
 
@@ -14,7 +14,7 @@ from marginbook import _checks
 from marginbook._checks import Array
 from marginbook._errors import InputError
 from marginbook.descent import _arguments
-from marginbook.descent._problem import RECORDS, Problem, descend_in_numpy
+from marginbook.descent._problem import RECORDS, Problem, Progress, descend_in_numpy
 from marginbook.descent.activations import get_activation
 
 __all__ = ["Run", "train"]
@@ -178,10 +178,13 @@ def train(
         slots.setdefault(t, []).append(slot)
     kept = np.empty((len(snapshot_steps), *problem.start.shape))
     history = np.zeros((len(RECORDS), steps + 1))
-    descent = descend_in_numpy(problem, history, sorted(slots))
+    if engine == "compiled":
+        descent = _descend_compiled(problem, history, sorted(slots), threads)
+    else:
+        descent = descend_in_numpy(problem, history, sorted(slots))
 
     checked = 0
-    with _progress_bar(steps, progress) as bar:
+    with closing(descent), _progress_bar(steps, progress) as bar:
         for t, current in descent:
             _refuse_overflow(problem, history[:, checked:t], checked)
             if current is not None:
@@ -189,7 +192,7 @@ def train(
                 if t == steps:
                     end = current.copy()
             if bar is not None:
-                bar.update(min(t, steps) - checked)
+                bar.update(min(t, steps) - bar.n)
             checked = t
 
     history[:3] /= problem.weights.sum()
@@ -205,6 +208,24 @@ def train(
             stacklevel=2,
         )
     return run
+
+
+def _descend_compiled(
+    problem: Problem, history: Array, pauses: list[int], threads: int | None
+) -> Progress:
+    from marginbook.descent._engine import driver, loading
+
+    try:
+        compiled = loading.load(problem.activation)
+    except (OSError, RuntimeError) as error:  # as where a system forbids code made at run time
+        warnings.warn(
+            f"The compiled engine cannot run here ({error}), so the slower NumPy engine is used. "
+            "Pass engine='numpy' to choose it without this warning.",
+            RuntimeWarning,
+            stacklevel=3,
+        )
+        return descend_in_numpy(problem, history, pauses)
+    return driver.descend(compiled, problem, history, pauses, threads or driver.default_threads())
 
 
 def _snapshot_steps(snapshots: Iterable[int], steps: int, entries: int) -> NDArray[np.int64]:
