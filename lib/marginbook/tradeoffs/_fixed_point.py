@@ -15,7 +15,7 @@ from marginbook.tradeoffs._spectrum import Spectrum
 # A penalty e⁴⁰ times beyond every eigenvalue gives an end of the path, to rounding.
 _REACH = 40.0
 _GRID_STEP = 0.25
-_MAX_STEPS = 60  # enough for bisection alone; Newton's method takes three or four
+_MAX_STEPS = 60  # enough for bisection alone; Newton's method takes two or three
 
 
 def ridge_penalties(spectrum: Spectrum, eps: float, weights: Array) -> Array:
@@ -29,7 +29,7 @@ def ridge_penalties(spectrum: Spectrum, eps: float, weights: Array) -> Array:
 
     # Work in units in which the largest eigenvalue and E y² are 1.
     unit = float(spectrum.values[0])
-    second = spectrum.floor + spectrum.target @ spectrum.target
+    second = spectrum.floor + float(spectrum.target @ spectrum.target)
     path = _Path(
         (spectrum.values / unit) ** 2, spectrum.target**2 / second, spectrum.floor / second
     )
@@ -66,9 +66,11 @@ def _solve(path: _Path, eps: float, totals: Array) -> Array:
     cell = np.searchsorted(-table, -totals)
     penalties = np.where(cell == 0, 0.0, np.inf)
     inside = (cell > 0) & (cell < grid.size)
-    low, high, totals = grid[cell[inside] - 1], grid[cell[inside]], totals[inside]
+    cell, totals = cell[inside], totals[inside]
+    low, high = grid[cell - 1], grid[cell]
 
-    guess = (low + high) / 2
+    share = (table[cell - 1] - totals) / (table[cell - 1] - table[cell])
+    guess = low + _GRID_STEP * np.where(np.isfinite(share), share, 0.5)
     for _ in range(_MAX_STEPS):
         A, q, q_slope = path(guess)
         above, below = A + eps, totals * A + eps

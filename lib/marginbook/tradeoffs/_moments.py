@@ -78,6 +78,8 @@ class Moments:
         y : array_like of shape (n,)
             Responses.
         """
+        from scipy.linalg.lapack import dgeqrt
+
         X = _checks.array("X", X, None, None)
         y = _checks.array("y", y, len(X))
         data = np.empty((len(X), X.shape[1] + 1), order="F")
@@ -85,7 +87,9 @@ class Moments:
         with np.errstate(over="ignore", invalid="ignore"):
             joint = data.T @ data / len(data)
         _check_sizes(joint, data.any(axis=0), "X", "y")
-        root = np.linalg.qr(data, mode="r") / math.sqrt(len(data))
+        # LAPACK's recursive QR is several times faster on tall data than the one NumPy calls.
+        factor, _, _ = dgeqrt(min(8, *data.shape), data, overwrite_a=True)
+        root = np.triu(factor[: min(data.shape)]) / math.sqrt(len(data))
         moments = cls.__new__(cls)
         moments._store(joint, root, 16 * math.sqrt(data.size) * _ROUNDING)
         return moments
@@ -110,9 +114,10 @@ class Moments:
         return decompose(*vars(self)["_factor"])
 
 
-def _check_sizes(joint: Array, nonzero: np.ndarray, features: str, response: str) -> None:
+def _check_sizes(joint: Array, nonzero: ArrayLike, features: str, response: str) -> None:
     squares = joint.diagonal()
-    wrong = nonzero & ~((squares >= _SMALLEST**2) & (squares <= _LARGEST**2))
+    in_range = (squares >= _SMALLEST**2) & (squares <= _LARGEST**2)
+    wrong = np.logical_and(nonzero, ~in_range)
     if wrong.any():
         name = response if wrong[-1] else f"column {wrong.argmax()} of {features}"
         raise InputError(

@@ -50,23 +50,25 @@ def decompose(root: Array, precision: float) -> Spectrum:
 
 
 def _graded_svd(X: Array, noise: Array) -> tuple[Array, Array, Array]:
-    """A thin SVD without zero singular values, in which the small ones keep all their digits."""
-    from scipy.linalg.lapack import dgejsv
+    """A thin SVD without zero singular values, in which the small ones keep their digits."""
+    from scipy.linalg import solve_triangular, svd
 
-    basis, rows = _independent_rows(X, noise)
-    # LAPACK's Jacobi SVD. joba=0 asks for relative accuracy whatever the scale of each row.
-    values, right, left, scaling, _, info = dgejsv(rows.T, joba=0, jobr=0, jobp=0)
-    if info:
-        raise np.linalg.LinAlgError("The Jacobi SVD did not converge. Rescale the features.")
-    values = values * (scaling[0] / scaling[1])
-    # An error of 1e-16 in a direction still shifts predictions if it falls on a huge column.
-    # Remove from each direction what it predicts along the larger ones.
-    leak = np.triu(left.T @ (rows @ right), 1) / values[:, None]
-    return basis @ left, values, (right - right @ leak).T
+    basis, rows, pivots = _pivoted_qr(X, noise)
+    triangle = np.triu(rows[:, pivots])
+    # The shortest θ lies in the row space. Writing every column in terms of the pivots gives a
+    # basis of it in which unrelated columns, however different in size, do not mix.
+    shares = solve_triangular(triangle, rows)
+    shares[:, pivots] = np.eye(len(pivots))
+    overlap = np.linalg.cholesky(shares @ shares.T)
+    row_space = solve_triangular(overlap, shares, lower=True)
+    # On a matrix graded from large to small, QR iteration keeps the tiny entries of the vectors
+    # too. Divide and conquer (NumPy's choice) and LAPACK's Jacobi driver both lose them.
+    right, values, left = svd((triangle @ overlap).T, lapack_driver="gesvd")
+    return basis @ left.T, values, right.T @ row_space
 
 
-def _independent_rows(X: Array, noise: Array) -> tuple[Array, Array]:
-    """Factor ``X = basis @ rows`` by pivoted Gram–Schmidt, given each column's rounding `noise`.
+def _pivoted_qr(X: Array, noise: Array) -> tuple[Array, Array, list[int]]:
+    """Factor ``X = basis @ rows`` by Gram–Schmidt, given each column's rounding `noise`.
 
     LAPACK's pivoted QR would not do: what rounding leaves of a huge redundant column can
     outweigh a tiny informative one, so it must be set to zero as soon as it appears.
@@ -74,18 +76,21 @@ def _independent_rows(X: Array, noise: Array) -> tuple[Array, Array]:
     rest = X.copy()
     basis = np.zeros((min(X.shape), X.shape[0]))
     rows = np.zeros((min(X.shape), X.shape[1]))
+    pivots: list[int] = []
     for rank in range(len(rows)):
         sizes = np.sqrt(np.einsum("ij,ij->j", rest, rest))
         spent = sizes <= noise
         if spent.all():
-            return basis[:rank].T, rows[:rank]
+            break
         rest[:, spent] = 0.0
-        pivot = np.argmax(np.where(spent, 0.0, sizes))
+        pivot = int(np.argmax(np.where(spent, 0.0, sizes)))
+        pivots.append(pivot)
         # A second projection restores the orthogonality that cancellation has cost.
         unit = rest[:, pivot] - (basis[:rank] @ rest[:, pivot]) @ basis[:rank]
         basis[rank] = unit / np.linalg.norm(unit)
         rows[rank] = basis[rank] @ rest
         rest -= np.outer(basis[rank], rows[rank])
         rest[:, pivot] = 0.0
+        # Each column inherits the rounding of the pivot that was taken out of it.
         noise = np.maximum(noise, noise[pivot] * np.abs(rows[rank]) / sizes[pivot])
-    return basis.T, rows
+    return basis[: len(pivots)].T, rows[: len(pivots)], pivots
