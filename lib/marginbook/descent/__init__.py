@@ -1,6 +1,9 @@
 """The second paper: gradient descent on two-layer networks with the logistic loss."""
 
+from marginbook.descent import bounds, datasets
 from marginbook.descent.activations import ACTIVATIONS, Activation, get_activation
+from marginbook.descent.kernel import finite_kernel, infinite_kernel
+from marginbook.descent.margin import Margin, certify_margin, witness_margins
 from marginbook.descent.network import (
     functional_gradient,
     gradient,
@@ -15,14 +18,21 @@ from marginbook.descent.training import Run, train
 __all__ = [
     "ACTIVATIONS",
     "Activation",
+    "Margin",
     "Run",
+    "bounds",
+    "certify_margin",
+    "datasets",
+    "finite_kernel",
     "functional_gradient",
     "get_activation",
     "gradient",
     "gradient_l1",
+    "infinite_kernel",
     "loss",
     "outputs",
     "signs",
     "symmetric_start",
     "train",
+    "witness_margins",
 ]
