@@ -15,10 +15,11 @@ def badge(verdict: str) -> str:
     return f'<span class="verdict verdict-{verdict}">{verdict}</span>'
 
 
-def as_html(claims: Iterable[Record]) -> str:
+def as_html(claims: Iterable[Record], anchors: bool = False) -> str:
     """Return the table of checks. Each row folds its method, tolerance and hypotheses."""
     rows = "".join(
-        f'<tr><td class="claim">{inline_html(claim["statement"])}{_details(claim)}</td>'
+        (f'<tr id="claim-{claim["name"]}">' if anchors else "<tr>")
+        + f'<td class="claim">{inline_html(claim["statement"])}{_details(claim)}</td>'
         f'<td data-label="Predicted">{_predicted(claim)}</td>'
         f'<td data-label="Measured">{_number(claim["measured"])}</td>'
         f"<td>{badge(claim['verdict'])}{_remark(claim)}</td></tr>"

@@ -27,7 +27,8 @@ def glue(**values: float | str) -> None:
         plain = value.item() if hasattr(value, "item") else value
         text = plain if isinstance(plain, str) else readable(plain)
         _records.publish(
-            {_records.GLUE + "text/plain": text},
+            # MyST-NB reads this as a Python literal, and bare 1,200 would be a tuple.
+            {_records.GLUE + "text/plain": repr(text)},
             {
                 "scrapbook": {"name": name, "mime_prefix": _records.GLUE},
                 "marginbook": {"value": _records.to_json(plain)},

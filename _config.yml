@@ -1,0 +1,49 @@
+title: marginbook
+author: the marginbook developers
+copyright: "2026"
+only_build_toc_files: true
+# only_build_toc_files does not look into hidden folders, so .venv must be excluded here.
+exclude_patterns: [".*", _build, notebooks, lib, tests, benchmarks, runs, book/assignments]
+bibtex_bibfiles: [book/references.bib]
+
+# These settings serve plain `jupyter-book build .`. `marginbook build` executes the pages itself.
+execute:
+  execute_notebooks: force  # MyST-NB's cache would not notice a change in lib/
+  timeout: 600
+  run_in_temp: true
+  stderr_output: remove
+
+parse:
+  myst_enable_extensions: [colon_fence, dollarmath]
+
+latex:
+  use_jupyterbook_latex: false
+
+html:
+  home_page_in_navbar: true
+
+sphinx:
+  extra_extensions:
+    - sphinx.ext.autodoc
+    - sphinx.ext.napoleon
+    - sphinx-mathjax-offline
+    - sphinx_proof
+    - marginbook.running.site
+  config:
+    language: en
+    nb_execution_raise_on_error: true
+    nb_merge_streams: true
+    proof_title_format: "%t"
+    bibtex_reference_style: author_year
+    bibtex_default_style: plain
+    autodoc_typehints: none
+    autodoc_member_order: bysource
+    napoleon_use_ivar: true
+    html_copy_source: false
+    html_show_search_summary: false  # summaries are fetched, which a browser forbids from disk
+    html_theme_options:
+      navbar_persistent: []  # otherwise there are two search boxes, and no menu on a phone
+      use_download_button: false
+      use_fullscreen_button: false
+      home_page_in_toc: true
+      search_bar_text: Search the book

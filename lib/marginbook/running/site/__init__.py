@@ -1,0 +1,27 @@
+"""The book's Sphinx extension: theorem labels, folded solutions, figures and the status page."""
+
+from pathlib import Path
+from typing import Any
+
+from sphinx.application import Sphinx
+
+from marginbook import __version__
+
+
+def setup(app: Sphinx) -> dict[str, Any]:
+    """Register the extension's parts."""
+    from marginbook.running.site import boxes, result_map, status
+
+    app.add_config_value("marginbook_report", False, "env")
+    for part in (boxes, result_map, status):
+        part.setup(app)
+    app.connect("config-inited", _add_static_files)
+    app.add_css_file("marginbook.css", priority=900)
+    app.add_js_file("marginbook.js", loading_method="defer")
+    # Maths in claims and captions is raw HTML, which Sphinx does not count as an equation.
+    app.set_html_assets_policy("always")
+    return {"version": __version__, "parallel_read_safe": False}
+
+
+def _add_static_files(app: Sphinx, config: Any) -> None:
+    config.html_static_path = [*config.html_static_path, str(Path(__file__).parent / "static")]

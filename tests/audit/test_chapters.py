@@ -1,0 +1,56 @@
+"""Every chapter on other seeds, and with each of its parameters changed."""
+
+import math
+
+import pytest
+
+from marginbook._errors import InputError
+from marginbook.running import folder, rerun
+
+pytestmark = pytest.mark.audit
+
+TEN_SEEDS = {"duality", "linear-risk", "linear-front", "isotropic"}
+
+
+def test_other_seeds(page, run):
+    for seed in range(1, 11 if page.name in TEN_SEEDS else 6):
+        record = folder.read(run(page, seed=seed))
+        verdicts = [claim["verdict"] for claim in record["claims"]]
+        assert "holds" in verdicts or page.name == "open-questions", seed
+
+
+def nearby(value):
+    """Values a step away, the cheaper direction first. An even number stays even."""
+    if isinstance(value, bool):
+        return [not value]
+    if isinstance(value, list):
+        return [[*value[:-1], each] for each in nearby(value[-1]) if each not in value] + [
+            value[:-1]
+        ]
+    if isinstance(value, int):
+        step = 2 * (value // 10) or 1
+        return [value - step, value + step] if value > 10 else [value + 2, value - 1]
+    if isinstance(value, float):
+        return [2.0] if math.isinf(value) else [1.2 * value, 0.8 * value] if value else [0.1]
+    return []
+
+
+def another(parameter):
+    if parameter.name == "seed":
+        return 1
+    choices = parameter.range[1:-1].split(", ") if parameter.range.startswith("{") else []
+    for candidate in choices or nearby(parameter.default):
+        try:
+            value = parameter.check(candidate)
+        except InputError:
+            continue
+        if value != parameter.default:
+            return value
+    pytest.fail(f"found no other value for {parameter.name}")
+
+
+def test_every_parameter_matters(page, parameter, run):
+    changed = run(page, **{parameter.name: another(parameter)})
+    # A glued number may be the parameter itself, so only claims and figures count.
+    found = rerun.differences(run(page), changed)
+    assert any(each.startswith(("claim", "figures")) for each in found)

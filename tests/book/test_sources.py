@@ -1,0 +1,57 @@
+"""Every chapter's source keeps the contract of the contributor's page."""
+
+import importlib
+import re
+import subprocess
+import sys
+
+import nbformat
+import pytest
+
+from marginbook._sources import book_root
+from marginbook.running import catalogue, execute
+
+CHAPTERS = catalogue.chapters()
+EXECUTED = {page.name: page for page in [*CHAPTERS, *catalogue.pages()] if page.executable}
+each_chapter = pytest.mark.parametrize("page", CHAPTERS, ids=lambda page: page.name)
+MARKUP = re.compile(
+    r"code-cell|prf:\w+|dropdown|note|warning|admonition|solution"
+    r"|ref|doc|func|class|cite:[tp]|glue:text"
+)
+
+
+@each_chapter
+def test_front_matter_names_real_things(page):
+    assert len(page.about["result"]) <= 24
+    assert set(page.about["rests_on"]) <= {each.name for each in CHAPTERS}
+    for name in page.about["functions"]:
+        module, _, attribute = f"marginbook.{name}".rpartition(".")
+        assert attribute in importlib.import_module(module).__all__
+
+
+@each_chapter
+def test_skeleton(page):
+    assert page.parameters["seed"].type == "int"
+    assert "afford(" in page.text
+    assert "\n## Takeaways\n" in page.text
+    exercises = page.text.partition("\n## Exercises\n")[2]
+    assert exercises.count("\n### ") == exercises.count("```{solution}") >= 2
+    assert "{code-cell}" in exercises
+
+
+@each_chapter
+def test_markup_can_be_made_portable(page):
+    used = re.findall(r"^(?:```+|:::+)\{([\w:-]+)\}|(?<![\w\\}^_])\{([a-z:]+)\}`", page.text, re.M)
+    assert [name for pair in used if not MARKUP.fullmatch(name := "".join(pair))] == []
+
+
+@pytest.mark.parametrize("page", EXECUTED.values(), ids=EXECUTED)
+def test_cells_pass_ruff(page):
+    result = subprocess.run(
+        [sys.executable, "-m", "ruff", "check", "--stdin-filename", f"{page.name}.ipynb"],
+        input=nbformat.writes(execute.source_notebook(page)),
+        cwd=book_root(),
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert result.returncode == 0, result.stdout
