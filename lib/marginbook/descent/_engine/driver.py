@@ -98,7 +98,7 @@ class _State:
         self.groups = math.ceil(panels / group_size)
         samples = _round_up(n, SAMPLE_TILE)
         # Every round reads θ and the gradient, so with many features a block needs many samples.
-        block = min(max(_SLOPES // (panels * self.width), min(2 * d, 96), 16), 96)
+        block = min(max(_SLOPES // (panels * self.width), d // 2, 16), 96)
         block = _round_up(samples / math.ceil(samples / block), _LINE)
         self.blocks = math.ceil(samples / block)
         self.round_work = min(block, samples) * panels * self.width * (d + 10)

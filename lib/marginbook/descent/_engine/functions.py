@@ -1,13 +1,16 @@
 """The activations and the loss, in vector arithmetic with no branch and no table.
 
-All are built on exp(−|z|), which cannot overflow, and are arranged so that nothing cancels for tiny
-or for huge z. Each activation returns σ(z) and σ′(z).
+An activation takes pre-activations whose first half belongs to positive units and whose second half
+belongs to their twins. It returns σ(first half) − σ(second half), which is exactly 0 for equal
+twins, and σ′ of the whole. They are arranged to use few multiplications, which are the bottleneck.
 """
 
 import math
 from collections.abc import Callable, Sequence
 
 from marginbook.descent._engine.vectors import Value
+
+_LN2 = math.log(2)
 
 # Adding this rounds a double to an integer k, and leaves the exponent field of 2ᵏ in its low bits.
 _ROUNDER = 1.5 * 2**52 + 1023
@@ -40,19 +43,19 @@ def _polynomial(x: Value, coefficients: Sequence[float]) -> Value:
 
 
 def _decay(z: Value, rate: int) -> tuple[Value, Value, Value]:
-    """Return (top, bottom, bottom − top), where top/bottom is exp(−rate·|z|)."""
-    period = math.log(2) / rate
-    size = abs(z).at_most(1023 * period)  # the exponent field is 0 here, so `top` is exactly 0
-    rounded = size.times_plus(-1 / period, _ROUNDER)
-    power = rounded.low_bits_as_exponent()
-    rest = (rounded - _ROUNDER).times_plus(period, size)
+    """Return (power, base, excess), for which exp(−rate·z) = power·base/(base + excess).
+
+    `power` is a power of 2. It is 1 for small z, where `excess` carries all of z's precision.
+    The caller keeps rate·z between −1024·ln 2 and 1023·ln 2, where `power` is ∞ and 0.
+    """
+    period = _LN2 / rate
+    rounded = z.times_plus(-1 / period, _ROUNDER)
+    rest = (rounded - _ROUNDER).times_plus(period, z)
     coefficients = [c * rate ** (j - 6) for j, c in enumerate(_PADE)]
     square = rest * rest
     even = _polynomial(square, coefficients[0::2])
     odd = _polynomial(square, coefficients[1::2]) * rest
-    unscaled = even - odd
-    gap = odd.times_plus(2, (-power).times_plus(unscaled, unscaled))
-    return power * unscaled, even + odd, gap
+    return rounded.low_bits_as_exponent(), even - odd, odd + odd
 
 
 def _log_ratio(u: Value) -> Value:
@@ -60,45 +63,53 @@ def _log_ratio(u: Value) -> Value:
     return _polynomial(u * u, _ATANH) * u
 
 
-def _logistic(z: Value, top: Value, bottom: Value) -> tuple[Value, Value]:
-    low = top / (top + bottom)
-    high = 1 - low
-    return (z < 0).choose(low, high), low * high
+def _tanh_of_half(z: Value, rate: int) -> Value:
+    """Return tanh(rate·z/2), which is ±1 to the last bit well before the limits used here."""
+    power, base, excess = _decay(z.at_most(100).at_least(-100), rate)
+    return (1 - power).times_plus(base, excess) / (power + 1).times_plus(base, excess)
 
 
-def _positive_part(z: Value) -> Value:
-    return (z > 0).choose(z, 0)
+def _logistic(z: Value) -> Value:
+    power, base, excess = _decay(z.at_most(1023 * _LN2).at_least(-1024 * _LN2), 1)
+    bottom = base + excess
+    return bottom / power.times_plus(base, bottom)
+
+
+def _difference(values: Value) -> Value:
+    plus, minus = values.halves()
+    return plus - minus
 
 
 def tanh(z: Value) -> tuple[Value, Value]:
-    top, bottom, gap = _decay(z, 2)
-    inverse = z.like(1) / (top + bottom)
-    low = top * inverse
-    return (gap * inverse).with_sign_of(z), low * low.times_plus(-4, 4)
+    value = _tanh_of_half(z, 2)
+    return _difference(value), (-value).times_plus(value, 1)
 
 
 def sigmoid(z: Value) -> tuple[Value, Value]:
-    top, bottom, _ = _decay(z, 1)
-    return _logistic(z, top, bottom)
+    value = _logistic(z)
+    return _difference(value), (-value).times_plus(value, value)
 
 
 def swish(z: Value) -> tuple[Value, Value]:
-    gate, slope = sigmoid(z)
-    return z * gate, z.times_plus(slope, gate)
+    gate = _logistic(z)
+    value = z * gate
+    return _difference(value), value.times_plus(1 - gate, gate)
 
 
 def softplus(z: Value) -> tuple[Value, Value]:
-    # With e = exp(−|z|), the shifted softplus is max(z, 0) + ln((1 + e)/2).
-    top, bottom, gap = _decay(z, 1)
-    value = _positive_part(z) - _log_ratio(gap / bottom.times_plus(3, top))
-    return value, _logistic(z, top, bottom)[0]
+    # σ(z) = max(z, 0) − ln(1 + h) with h = |tanh(z/2)|, so twins can share one logarithm.
+    signed = _tanh_of_half(z, 1)
+    plus, minus = abs(signed).halves()
+    logarithms = _log_ratio((plus - minus) / (plus + minus + 2))
+    return _difference(z.at_least(0)) - logarithms, signed.times_plus(0.5, 0.5)
 
 
 def logistic_loss(margin: Value) -> tuple[Value, Value]:
-    """Return ln(1 + exp(−margin)) and 1/(1 + exp(margin))."""
-    top, bottom, _ = _decay(margin, 1)
-    loss = _positive_part(-margin) + _log_ratio(top / bottom.times_plus(2, top))
-    return loss, _logistic(-margin, top, bottom)[0]
+    """Return ln(1 + exp(−margin)) and 1/(1 + exp(margin)), each to a small relative error."""
+    power, base, excess = _decay(abs(margin).at_most(1023 * _LN2), 1)
+    top, bottom = power * base, base + excess
+    loss = (-margin).at_least(0) + _log_ratio(top / bottom.times_plus(2, top))
+    return loss, (margin < 0).choose(bottom, top) / (top + bottom)
 
 
 ACTIVATIONS: dict[str, Callable[[Value], tuple[Value, Value]]] = {

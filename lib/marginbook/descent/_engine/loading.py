@@ -20,7 +20,8 @@ from marginbook.descent._engine.vectors import Pointer
 
 # A cache file is the SHA-256 of an object file and then the object file. Its name is a digest of
 # all that the code depends on, this number included, so no other version ever opens it.
-_FORMAT = 1
+# Raise the number when the options given to LLVM change.
+_FORMAT = 2
 _LOCK = threading.Lock()
 
 
@@ -45,9 +46,10 @@ class Processor:
         return self.lanes * (4 if roomy else 2)
 
     def machine(self) -> llvm.TargetMachine:
-        relocation = "static" if self.triple.startswith("x86") else "default"
+        # In the default model for x86, LLVM reloads every constant inside the hottest loop.
+        near = {"reloc": "pic", "codemodel": "small"} if self.triple.startswith("x86_64") else {}
         return llvm.Target.from_triple(self.triple).create_target_machine(
-            cpu=self.name, features=self.features, opt=2, reloc=relocation, jit=True
+            cpu=self.name, features=self.features, opt=2, jit=True, **near
         )
 
 
@@ -89,7 +91,8 @@ def _load(activation: str, processor: Processor) -> Compiled:
         # Processes that compile at the same time each replace the file in one step.
         with suppress(OSError, RuntimeError):
             write_atomically(_folder() / name, hashlib.sha256(code).digest() + code)
-    owner = llvm.create_mcjit_compiler(llvm.parse_assembly(""), processor.machine())
+    # llvmlite's memory manager keeps code and constants together, as the small model needs.
+    owner = llvm.create_mcjit_compiler(llvm.parse_assembly(""), processor.machine(), use_lmm=True)
     owner.add_object_file(llvm.ObjectFileRef.from_data(code))
     owner.finalize_object()
     kinds = program.Arguments.__annotations__.values()

@@ -141,15 +141,22 @@ class _Writer:
                         z.value = units.times_plus(x, z.value)
                 for j, z in enumerate(tile):
                     slopes[(i + j) * width] = z.value
-            with loop(0, rows) as i:
-                sigma = functions.ACTIVATIONS[self.activation]
-                value, slopes[i * width] = sigma(slopes.vector(i * width, width))
-                # Twins are subtracted before any sum, so a symmetric start gives exactly f = 0.
-                plus, minus = value.halves()
-                a.sums[i * lanes] = a.sums.vector(i * lanes, lanes) + (plus - minus).folded(lanes)
+            with loop(0, rows, 2) as i:
+                self.activate(slopes + i * width, a.sums + i * lanes)
         with loop(0, rows) as i:
             shares[i] = a.sums.vector(i * lanes, lanes).total()
             a.sums[i * lanes] = zeros(self.builder, lanes)
+
+    def activate(self, entries: Pointer, sums: Pointer) -> None:
+        """Replace two samples' pre-activations by σ′, and add the units' outputs to their sums.
+
+        One sample alone would leave the processor waiting on a long chain of dependent operations.
+        """
+        z = entries.vector(0, 2 * self.width).middle_quarters_swapped()  # + − + − to + + − −
+        differences, slopes = functions.ACTIVATIONS[self.activation](z)
+        entries[0] = slopes.middle_quarters_swapped()
+        for offset, difference in zip((0, self.lanes), differences.halves(), strict=True):
+            sums[offset] = sums.vector(offset, self.lanes) + difference.folded(self.lanes)
 
     def meet(self, arrivals: Value) -> None:
         """Wait until every thread has arrived, or return if asked to stop."""

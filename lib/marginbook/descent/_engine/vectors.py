@@ -88,12 +88,12 @@ class Value:
     def sqrt(self) -> "Value":
         return self._intrinsic("sqrt")
 
-    def with_sign_of(self, other: "Value") -> "Value":
-        return self._intrinsic("copysign", other)
-
     def at_most(self, limit: "Value | float") -> "Value":
         """Return the smaller of the two. NaN stays NaN, so that an overflow is not hidden."""
         return (self > limit).choose(self.like(limit), self)
+
+    def at_least(self, limit: float) -> "Value":
+        return (self < limit).choose(self.like(limit), self)
 
     def choose(self, if_true: "Value", if_false: "Value | float") -> "Value":
         return self._new(self.builder.select(self.raw, if_true.raw, if_true.like(if_false).raw))
@@ -117,6 +117,10 @@ class Value:
     def halves(self) -> tuple["Value", "Value"]:
         lanes = range(self.raw.type.count)
         return self._shuffle(lanes[: len(lanes) // 2]), self._shuffle(lanes[len(lanes) // 2 :])
+
+    def middle_quarters_swapped(self) -> "Value":
+        size = self.raw.type.count // 4
+        return self._shuffle([quarter * size + i for quarter in (0, 2, 1, 3) for i in range(size)])
 
     def folded(self, lanes: int) -> "Value":
         """Add the two halves of the vector until `lanes` are left."""
