@@ -7,7 +7,7 @@ import subprocess
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
+from collections.abc import Generator, Mapping
 from concurrent.futures import ThreadPoolExecutor, as_completed
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -50,6 +50,9 @@ class Problem:
     message: str
 
 
+Outcomes = Generator[tuple[Path, Problem | None], None, None]
+
+
 def cores() -> int:
     """Return the number of cores that this process may use."""
     if hasattr(os, "sched_getaffinity"):
@@ -76,7 +79,7 @@ def execute(job: Job, target: Path, stop: threading.Event | None = None) -> Prob
         return Problem("crashed", " ".join([f"its process ended with status {status}.", *tail]))
 
 
-def execute_all(jobs: Mapping[Path, Job], workers: int) -> Iterator[tuple[Path, Problem | None]]:
+def execute_all(jobs: Mapping[Path, Job], workers: int) -> Outcomes:
     """Run jobs side by side, and yield each as it ends. Close the iterator to stop the rest."""
     stop = threading.Event()
     pool = ThreadPoolExecutor(workers)

@@ -12,7 +12,7 @@ from marginbook._sources import PACKAGE
 from marginbook.running.catalogue import Page
 
 _PACKAGES = (
-    "numpy", "scipy", "scikit-learn", "pandas", "cvxpy", "clarabel", "numba", "matplotlib",
+    "numpy", "scipy", "scikit-learn", "pandas", "cvxpy", "clarabel", "llvmlite", "matplotlib",
     "papermill", "jupyter-book",
 )  # fmt: skip
 

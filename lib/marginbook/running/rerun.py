@@ -53,12 +53,12 @@ def _run(
     return record
 
 
-def announce_failures(record: folder.Record) -> bool:
+def announce_failures(record: folder.Record, where: str = "") -> bool:
     """Name the chapter and each claim that fails, and say whether there is any."""
     failures = folder.failed(record)
     for claim in failures:
         line = _claim_table.as_line(claim).removeprefix("fails").strip()
-        print(f"marginbook: a claim of {record['chapter']} fails. {line}", file=sys.stderr)
+        print(f"marginbook: a claim of {where or record['chapter']} fails. {line}", file=sys.stderr)
     return bool(failures)
 
 
