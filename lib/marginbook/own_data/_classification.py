@@ -1,0 +1,166 @@
+"""Worst-case errors for a two-class target: exact on the sample, and under a Gaussian model."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+from numpy.typing import NDArray
+
+from marginbook._checks import Array
+from marginbook.own_data import _logistic
+from marginbook.own_data._dataset import Dataset
+from marginbook.own_data._result import WEIGHTS, Model, Question, Tradeoff, held_out_rows
+from marginbook.tradeoffs import mixture, transport
+
+# Past this, more rows barely change the paths. The risks still use every row.
+MOST_FITTED_PER_CLASS = 10_000
+MOST_MIXTURE_FEATURES = 200
+_MIXTURE_WEIGHTS = np.array([0, 0.5, 1, 2, 5, 10, 100, 10_000])
+
+
+@dataclass(frozen=True, eq=False)
+class _Sample:
+    """The features in standard deviations, after a constant column."""
+
+    Z: Array
+    y: Array
+    costs: Array  # times a coefficient of Z gives θ in the adversary's units; 0 if fixed
+    eps: float
+
+    def risks(self, w: Array, rows: NDArray[np.bool_] | slice = slice(None)) -> Array:
+        """Return the error and the exact worst-case error of each row of `w`."""
+        found = []
+        for some in np.array_split(w, len(w) // 8 + 1):  # a few at a time, to bound the memory
+            for one, margins in zip(some, some @ self.Z[rows].T * self.y[rows], strict=True):
+                distances = _distances(margins, float(np.linalg.norm(self.costs * one)))
+                distances.sort()  # far quicker than the indirect sort that would follow
+                found.append(
+                    [np.mean(distances <= 0), transport.knapsack(distances, self.eps).risk]
+                )
+        return np.array(found)
+
+
+def _distances(margins: Array, length: float) -> Array:
+    """Return how far rows must move to be misclassified, if the movable θ has this `length`."""
+    return margins / length if length else np.where(margins > 0, np.inf, 0)
+
+
+def analyse(data: Dataset, question: Question) -> Tradeoff:
+    """Score the ridge and lasso paths of logistic regression, and the mixture's front."""
+    Z = np.ones((len(data.y), len(data.names) + 1), order="F")
+    np.subtract(data.X, data.mean, out=Z[:, 1:])
+    Z[:, 1:] /= data.deviation
+    costs = np.append(0, data.movable * data.units(question.scale) / data.deviation)
+    sample, notes = _Sample(Z, data.y, costs, question.eps), list(data.notes)
+
+    fitted, mass = _fitted_rows(data.y, question.seed)
+    tests = held_out_rows(data.y, len(data.names), question.seed)
+    if len(fitted) < len(data.y):
+        tests = []
+        notes.append(
+            f"The logistic paths were fitted on {len(fitted):,} rows drawn at random, weighted to "
+            "keep the classes' shares. Every risk is exact on all the rows."
+        )
+    elif not tests:
+        notes.append("A class has too few rows to hold any out, so the risks may not carry over.")
+    elif len(tests) == 1:
+        notes.append("The table is large, so one fifth of it is held out, not each in turn.")
+
+    paths = {}
+    for norm in ("l2", "l1"):
+        levels = _logistic.penalties(Z[fitted], data.y[fitted], mass, costs, norm)
+        w = _logistic.path(Z[fitted], data.y[fitted], mass, costs, norm, levels)
+        details = [{"path": f"logistic_{norm}", "penalty": level} for level in levels.tolist()]
+        held_out = _cross_validate(sample, tests, norm, levels) if tests else [None] * len(w)
+        rows = zip(w, sample.risks(w), held_out, details, strict=True)
+        paths[f"logistic_{norm}"] = [_model(data, *row) for row in rows]
+    candidates = [*paths["logistic_l2"], *paths["logistic_l1"]]
+
+    if data.movable.sum() <= MOST_MIXTURE_FEATURES:
+        paths["gaussian_mixture"] = _mixture_front(data, sample)
+    else:
+        notes.append(f"The mixture front is left out past {MOST_MIXTURE_FEATURES} movable columns.")
+
+    def error(model: Model) -> float:
+        return model.held_out[0] if model.held_out else model.standard_risk
+
+    def best(weight: float) -> Model:
+        model = min(
+            candidates,
+            key=lambda m: (weight * m.standard_risk + m.adversarial_risk, m.standard_risk),
+        )
+        return replace(model, details={"weight": weight} | model.details)
+
+    accurate = min(candidates, key=lambda model: (error(model), model.adversarial_risk))
+    limit = (1 + question.within / 100) * error(accurate) * (1 + 1e-12)  # ties, despite rounding
+    allowed = [model for model in candidates if error(model) <= limit]
+    recommended = min(allowed, key=lambda model: (model.adversarial_risk, error(model)))
+    majority = np.eye(1, Z.shape[1]) * (1 if data.y.mean() > 0 else -1)
+    baselines = {
+        "most_accurate": accurate,
+        "larger_class": _model(data, majority[0], sample.risks(majority)[0], None, {}),
+    }
+    front = [best(weight) for weight in WEIGHTS.tolist()]
+    chosen_on = "held_out" if tests else "sample"
+    return Tradeoff(data, question, front, recommended, chosen_on, baselines, paths, notes)
+
+
+def _fitted_rows(y: Array, seed: int) -> tuple[NDArray[np.intp], Array]:
+    """Return the rows to fit on, and masses that keep each class's share of the table."""
+    rng, rows, mass = np.random.default_rng(seed), [], []
+    for label in (-1, 1):
+        members = np.flatnonzero(y == label)
+        size = min(len(members), MOST_FITTED_PER_CLASS)
+        rows.append(members if size == len(members) else rng.choice(members, size, replace=False))
+        mass.append(np.full(size, len(members) / len(y) / size))
+    return np.concatenate(rows), np.concatenate(mass)
+
+
+def _cross_validate(
+    sample: _Sample, tests: list[NDArray[np.bool_]], norm: str, levels: Array
+) -> Array:
+    risks = []
+    for test in tests:
+        y = sample.y[~test]
+        w = _logistic.path(
+            sample.Z[~test], y, np.full(len(y), 1 / len(y)), sample.costs, norm, levels
+        )
+        risks.append(sample.risks(w, test))
+    return np.average(risks, 0, [test.sum() for test in tests])
+
+
+def _model(data: Dataset, w: Array, risks: Array, held: Array | None, details: dict) -> Model:
+    coefficients = w[1:] / data.deviation
+    intercept = float(w[0] - coefficients @ data.mean)
+    held_out = None if held is None else (float(held[0]), float(held[1]))
+    return Model(intercept, coefficients, float(risks[0]), float(risks[1]), held_out, details)
+
+
+def _mixture_front(data: Dataset, sample: _Sample) -> list[Model]:
+    """Fit two Gaussians with one covariance to the movable columns, and solve problem (25)."""
+    moves = sample.costs > 0
+    costs = sample.costs[moves]
+    centres, scatter = [], np.zeros((len(costs), len(costs)))
+    for label in (-1, 1):
+        members = np.array([column[sample.y == label] for column in sample.Z.T[moves]])
+        centres.append(members.mean(axis=1))
+        members -= centres[-1][:, None]
+        scatter += members @ members.T
+    mean = (centres[1] - centres[0]) / 2 / costs
+    cov = scatter / len(sample.y) / np.outer(costs, costs)
+    front = mixture.pareto_front(mean, cov, sample.eps, _MIXTURE_WEIGHTS)
+    w = np.zeros((len(front.weights), len(moves)))
+    w[:, moves] = front.theta / costs
+    w[:, 0] = -w[:, moves] @ (centres[0] + centres[1]) / 2
+    models = []
+    for index, risks in enumerate(sample.risks(w)):
+        details = {
+            "path": "gaussian_mixture",
+            "weight": float(front.weights[index]),
+            "under_model": {
+                "standard_risk": float(front.standard_risk[index]),
+                "adversarial_risk": float(front.adversarial_risk[index]),
+                "certified": bool(front.certified[index]),
+            },
+        }
+        models.append(_model(data, w[index], risks, None, details))
+    return models
