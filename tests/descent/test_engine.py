@@ -138,7 +138,7 @@ def test_a_team_that_is_slower_than_one_thread_sits_out():
             team.observe(size, 1 if size == 1 else pace_of_team)
             yield size
 
-    assert list(sizes(0.3)) == [1] + [4] * 199
+    assert list(sizes(0.3)) == [1, 1] + [4] * 198
     assert 2 < list(sizes(5)).count(4) < 10
 
 

@@ -119,9 +119,10 @@ def train(
         Whether to show a bar on standard error. By default it appears after two seconds, and only
         in a terminal; pass True in a notebook.
     engine : {"compiled", "numpy"}
-        The two agree to 1e-10 unless the step is so long that it amplifies rounding errors. The
-        first is compiled for this processor when an activation is first used, and is then kept in
-        the user's cache folder, or in ``MARGINBOOK_CACHE_DIR`` if that is set.
+        The first is compiled for this processor when an activation is first used, and is then kept
+        in the user's cache folder, or in ``MARGINBOOK_CACHE_DIR`` if that is set. The two agree to
+        1e-10, unless the step is so long that it amplifies rounding errors; and an output within
+        rounding of 0 may count as a training error in one alone.
     threads : int, optional
         The most threads that the compiled engine may use. The default is ``NUMBA_NUM_THREADS``,
         or else ``OMP_NUM_THREADS``, or else every core. No bit of the result depends on it.

@@ -17,8 +17,10 @@ from marginbook.descent._engine.program import FEATURE_TILE, SAMPLE_TILE, Argume
 from marginbook.descent._problem import Problem, Progress
 
 _LINE = 8  # doubles in a cache line, and in the widest register
-_MOST_GROUPS = 64
+# Each group's share of f travels between cores in every round, so groups are few and large.
+_MOST_GROUPS, _LEAST_GROUP = 16, 128
 _MOST_STEPS = 2048  # in one call
+_LEAST_BLOCK, _MOST_BLOCK = 16, 96  # samples
 _SLOPES = 2**16  # entries of σ′ that stay in a core's second-level cache
 
 # Work is counted as samples × units × (features + 10); a fast core does 3e10 in a second.
@@ -62,23 +64,26 @@ class _Team:
     """Chooses how many threads take each call, which changes the time and nothing else.
 
     Threads that meet thousands of times a second are slower than one when other programs hold the
-    cores. So the first call times one thread, and a team that does worse sits out for a while.
+    cores. So one thread is timed first, and a team that does worse sits out for a while.
     """
 
     def __init__(self, most: int) -> None:
         self.most = max(1, most)
-        self.pace_alone: float | None = None
+        self.trials = 2 if most > 1 else 0  # the first is slow, as it meets fresh memory
+        self.pace_alone = math.inf
         self.rest, self.next_rest = 0, 0
 
     def plan(self, work_left: float) -> tuple[int, float]:
         """Return the threads and the work for the next call."""
-        if self.most > 1 and self.pace_alone is None:
+        if self.trials:
+            self.trials -= 1
             return 1, _WORK_TO_WAKE
         size = 1 if self.rest else max(1, min(self.most, int(work_left / _WORK_TO_WAKE)))
         return size, size * _WORK_IN_A_CALL
 
     def observe(self, size: int, pace: float) -> None:
-        if size == 1 or self.pace_alone is None:
+        """Take note of the seconds that a round took."""
+        if size == 1:
             self.pace_alone, self.rest = pace, max(0, self.rest - 1)
         elif pace > self.pace_alone:
             self.rest, self.next_rest = self.next_rest, min(2 * self.next_rest + 4, 100)
@@ -94,11 +99,11 @@ class _State:
         (n, d), m = problem.X.shape, len(problem.start)
         self.m, self.width = m, compiled.processor.panel_width
         panels = math.ceil(m / self.width)
-        group_size = max(128 // self.width, math.ceil(panels / _MOST_GROUPS))
-        self.groups = math.ceil(panels / group_size)
+        # A power of 2 divides evenly among the usual numbers of cores.
+        self.groups = min(2 ** int(math.log2(max(1, m / _LEAST_GROUP))), _MOST_GROUPS)
         samples = _round_up(n, SAMPLE_TILE)
         # Every round reads θ and the gradient, so with many features a block needs many samples.
-        block = min(max(_SLOPES // (panels * self.width), d // 2, 16), 96)
+        block = min(max(_SLOPES // (panels * self.width), d // 2, _LEAST_BLOCK), _MOST_BLOCK)
         block = _round_up(samples / math.ceil(samples / block), _LINE)
         self.blocks = math.ceil(samples / block)
         self.round_work = min(block, samples) * panels * self.width * (d + 10)
@@ -137,7 +142,6 @@ class _State:
             "block": block,
             "blocks": self.blocks,
             "panels": panels,
-            "group_size": group_size,
             "groups": self.groups,
             "columns": history.shape[1],
             "most_steps": self.norms.shape[1],

@@ -62,7 +62,6 @@ class Arguments:
     block: Value
     blocks: Value
     panels: Value
-    group_size: Value
     groups: Value
     columns: Value
     most_steps: Value
@@ -125,7 +124,7 @@ class _Writer:
 
     def panels_of(self, group: Value) -> tuple[Value, Value]:
         a = self.given
-        return group * a.group_size, ((group + 1) * a.group_size).at_most(a.panels)
+        return group * a.panels // a.groups, (group + 1) * a.panels // a.groups
 
     def forward(self, group: Value, X: Pointer, rows: Value, shares: Pointer) -> None:
         a, lanes, width = self.given, self.lanes, self.width
