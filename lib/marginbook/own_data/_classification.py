@@ -28,20 +28,35 @@ class _Sample:
 
     def risks(self, w: Array, rows: NDArray[np.bool_] | slice = slice(None)) -> Array:
         """Return the error and the exact worst-case error of each row of `w`."""
-        found = []
-        for some in np.array_split(w, len(w) // 8 + 1):  # a few at a time, to bound the memory
-            for one, margins in zip(some, some @ self.Z[rows].T * self.y[rows], strict=True):
-                distances = _distances(margins, float(np.linalg.norm(self.costs * one)))
-                distances.sort()  # far quicker than the indirect sort that would follow
-                found.append(
-                    [np.mean(distances <= 0), transport.knapsack(distances, self.eps).risk]
-                )
+        Z, y, found = self.Z[rows], self.y[rows], []
+        # A few models at a time share one pass over the rows, and one buffer.
+        buffer = np.empty((min(len(w), 8), len(y)))
+        for start in range(0, len(w), len(buffer)):
+            some = w[start : start + len(buffer)]
+            for one, margins in zip(some, np.matmul(some, Z.T, buffer[: len(some)]), strict=True):
+                margins *= y
+                found.append(_errors(margins, self.eps * float(np.linalg.norm(self.costs * one))))
         return np.array(found)
 
 
-def _distances(margins: Array, length: float) -> Array:
-    """Return how far rows must move to be misclassified, if the movable θ has this `length`."""
-    return margins / length if length else np.where(margins > 0, np.inf, 0)
+def _errors(margins: Array, reach: float) -> tuple[float, float]:
+    """Return the error, and the worst error after the scores move by `reach`, which is ε‖θ‖.
+
+    `margins` is sorted in place. The knapsack is shown only as many rows as it can afford, each
+    a larger share of what it sees, so its radius grows to match.
+    """
+    margins.sort()
+    count, wrong = len(margins), int(np.searchsorted(margins, 0, side="right"))
+    if wrong == count or reach == 0:
+        return wrong / count, wrong / count
+    size = 1024
+    while True:
+        nearest = margins[wrong : wrong + size]
+        if wrong + size >= count or nearest @ nearest > count * reach**2:
+            break
+        size += size // 2
+    moved = transport.knapsack(nearest, reach * np.sqrt(count / len(nearest))).moved.sum()
+    return wrong / count, float(wrong + moved) / count
 
 
 def analyse(data: Dataset, question: Question) -> Tradeoff:
@@ -139,12 +154,13 @@ def _mixture_front(data: Dataset, sample: _Sample) -> list[Model]:
     """Fit two Gaussians with one covariance to the movable columns, and solve problem (25)."""
     moves = sample.costs > 0
     costs = sample.costs[moves]
-    centres, scatter = [], np.zeros((len(costs), len(costs)))
-    for label in (-1, 1):
-        members = np.array([column[sample.y == label] for column in sample.Z.T[moves]])
-        centres.append(members.mean(axis=1))
-        members -= centres[-1][:, None]
-        scatter += members @ members.T
+    positive = sample.y > 0
+    centres = np.array([side @ sample.Z / side.sum() for side in (~positive, positive)])[:, moves]
+    scatter = np.zeros((len(costs), len(costs)))
+    for start in range(0, len(positive), 4096):
+        rows = slice(start, start + 4096)
+        residuals = sample.Z[rows, moves] - centres[positive[rows].astype(int)]
+        scatter += residuals.T @ residuals
     mean = (centres[1] - centres[0]) / 2 / costs
     cov = scatter / len(sample.y) / np.outer(costs, costs)
     front = mixture.pareto_front(mean, cov, sample.eps, _MIXTURE_WEIGHTS)

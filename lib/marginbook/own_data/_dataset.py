@@ -180,6 +180,11 @@ def _matrix(
     return names, X, movable, sources
 
 
+def _counts_rows(column: Array) -> bool:
+    ends = len(column) >= 10 and column[0] in (0, 1) and column[-1] - column[0] == len(column) - 1
+    return bool(ends and (np.diff(column) == 1).all())
+
+
 def _cautions(data: Dataset) -> list[str]:
     """Point out the columns that are used as they stand, but may not be meant."""
     notes = []
@@ -198,7 +203,6 @@ def _cautions(data: Dataset) -> list[str]:
                 f"{quoted(name)} duplicates {quoted(twin)}, up to units. Both are used, which "
                 "counts one measurement as two. If it is one, --drop the copy."
             )
-        elif name != data.target and len(column) >= 10 and column[0] in (0, 1):
-            if column[-1] == column[0] + len(column) - 1 and (np.diff(column) == 1).all():
-                notes.append(f"{quoted(name)} counts the rows. If it is an identifier, --drop it.")
+        elif name != data.target and _counts_rows(column):
+            notes.append(f"{quoted(name)} counts the rows. If it is an identifier, --drop it.")
     return notes

@@ -57,8 +57,13 @@ def regression_front(result: Tradeoff) -> Figure:
         ax.lines[0].set_label("the front")
         _mark(ax, _risks([result.recommended], held_out), "recommended", "*", plots.MEASURED)
         _mark(ax, _risks(result.front[:1], held_out), "most robust", "o", plots.THEORY)
-        for (key, model), marker in zip(result.baselines.items(), "sD", strict=False):
-            _mark(ax, _risks([model], held_out), key.replace("_", " "), marker, plots.BASELINE)
+        for model, label, marker in zip(
+            result.baselines.values(),
+            ("least squares", "cross-validated ridge"),
+            "sD",
+            strict=False,
+        ):
+            _mark(ax, _risks([model], held_out), label, marker, plots.BASELINE)
     return _legend(fig)
 
 

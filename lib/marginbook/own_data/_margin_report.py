@@ -65,7 +65,7 @@ def _limits(result: Coverage) -> list[Paragraph]:
     if result.conflict or not result.limiting_rows:
         return []
     rows = ", ".join(map(str, result.limiting_rows))
-    return [Paragraph(f"The rows that limit the margin most are {rows}. Check their labels first.")]
+    return [Paragraph(f"The rows that limit the margin most: {rows}.")]
 
 
 def _runs(result: Coverage) -> list[Paragraph | Grid | Picture]:

@@ -1,6 +1,6 @@
 """What `tradeoff` says, in the terminal and in its HTML report."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
@@ -38,6 +38,9 @@ def compose(result: Tradeoff, source: str) -> Document:
         *(_classification(result) if data.classes else _regression(result)),
         _coefficients(result),
     ]
+    if data.classes:
+        every = _path(result, [*result.paths["logistic_l2"], *result.paths["logistic_l1"]])
+        sections.append(Section("The whole paths", [every], in_terminal=False))
     if result.notes:
         sections.insert(2, Section("How the table was read", [Bullets(result.notes)]))
     title = (
@@ -79,7 +82,7 @@ def _answer(result: Tradeoff) -> Paragraph:
     key, best = next(iter(result.baselines.items()))
     rival = "the most accurate classifier" if data.classes else _NAMES[key]
     if data.classes:
-        which = f"the {_NAMES[chosen.details['path']]} path's, at penalty "
+        which = f"logistic regression with a {_NAMES[chosen.details['path']]} penalty of "
         which += readable(chosen.details["penalty"])
     elif chosen.details["weight"] is None:
         which = "least squares itself"
@@ -149,11 +152,9 @@ def _radius(result: Tradeoff) -> list[Paragraph]:
         text += " The columns' spreads differ a hundredfold or more: check that one unit suits all."
     place = data.sources.items()
     fixed = [name for name, j in place if not (isinstance(j, int) and data.movable[j])]
-    rest = "The target never moves. The intercept "
+    rest = "The target never moves. The intercept cannot be perturbed, so it is not penalised."
     if fixed:
-        rest += f"and {listing(fixed)} are fixed too, so they are not penalised."
-    else:
-        rest += "is fixed too, so it is not penalised."
+        rest += f" The same goes for {listing(fixed)}."
     return [Paragraph(text), Paragraph(rest)]
 
 
@@ -172,14 +173,15 @@ def _regression(result: Tradeoff) -> list[Section]:
     return [Section("The front", [meaning, picture, Grid(_header(result, "weight"), rows)])]
 
 
-def _classification(result: Tradeoff) -> list[Section]:
-    def grid(models: Sequence[Model]) -> Grid:
-        rows = [
-            [_NAMES[m.details["path"]], readable(m.details["penalty"]), *_row(result, m)]
-            for m in models
-        ]
-        return Grid(_header(result, "path", "penalty"), rows)
+def _path(result: Tradeoff, models: Iterable[Model]) -> Grid:
+    rows = [
+        [_NAMES[m.details["path"]], readable(m.details["penalty"]), *_row(result, m)]
+        for m in models
+    ]
+    return Grid(_header(result, "path", "penalty"), rows)
 
+
+def _classification(result: Tradeoff) -> list[Section]:
     distinct = {(m.details["path"], m.details["penalty"]): m for m in result.front}
     meaning = Paragraph(
         "These are the best trades among logistic regressions with a ridge or a lasso penalty on "
@@ -190,10 +192,8 @@ def _classification(result: Tradeoff) -> list[Section]:
         "Each point is one penalty. Lower left is better.",
         "Worst-case error against error along the ridge and lasso paths of logistic regression.",
     )
-    every = grid([*result.paths["logistic_l2"], *result.paths["logistic_l1"]])
     return [
-        Section("The front on the sample", [meaning, picture, grid(list(distinct.values()))]),
-        Section("The whole paths", [every], in_terminal=False),
+        Section("The front on the sample", [meaning, picture, _path(result, distinct.values())]),
         *([_mixture(result)] if "gaussian_mixture" in result.paths else []),
     ]
 

@@ -45,13 +45,20 @@ def locate(sample: Sequence[Sequence[str]], required: Sequence[str], given: int 
         return given - 1
     rows = [index for index, count in enumerate(counts) if count]
     usual = statistics.median_high([counts[index] for index in rows[len(rows) // 2 :]])
-    named = [index for index in rows if required and holds(sample[index], required)]
-    for index in named or rows:
-        # A title is narrower than the table. So is a header, if row labels have no name.
-        unnamed = not sample[index][0].strip()
-        if counts[index] + unnamed >= usual:
-            return index
-    return max(named, key=counts.__getitem__) if named else rows[0]
+    named = []
+    for index in rows:
+        if required and holds(sample[index], required):
+            named.append(index)
+            if _spans(sample[index], usual):
+                return index
+    if named:
+        return max(named, key=counts.__getitem__)
+    return next(index for index in rows if _spans(sample[index], usual))
+
+
+def _spans(row: Sequence[str], width: int) -> bool:
+    # A title is narrower than the table. So is a header, if row labels have no name.
+    return filled(row) + (not row[0].strip()) >= width
 
 
 def find(names: Sequence[str], wanted: str) -> str:
