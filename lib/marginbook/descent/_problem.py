@@ -6,7 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 
 from marginbook._checks import Array
-from marginbook.descent import _arguments
 from marginbook.descent.activations import get_activation
 from marginbook.descent.network import signs
 
@@ -38,13 +37,15 @@ def descend_in_numpy(problem: Problem, history: Array, pauses: Sequence[int]) ->
     sigma = get_activation(problem.activation)
     factor = len(theta) ** -problem.beta
     output_weights = signs(len(theta))[:, None] * factor / weights.sum()
+    block = max(2**13 // len(theta), X.shape[1])  # small, as large temporaries are slow to allocate
     wanted = set(pauses)
     for t, column in enumerate(history.T):
         yield t, theta if t in wanted else None
         with np.errstate(all="ignore"):  # `train` reports an overflow, from the history
             plus, minus = np.split(theta, 2)
             gradient = np.zeros(theta.shape)
-            for rows in _arguments.blocks(len(X), len(theta)):
+            for first in range(0, len(X), block):
+                rows = slice(first, first + block)
                 up, down = X[rows] @ plus.T, X[rows] @ minus.T
                 margins = y[rows] * factor * (sigma.value(up) - sigma.value(down)).sum(axis=1)
                 doubt = np.exp(-np.logaddexp(0, margins))

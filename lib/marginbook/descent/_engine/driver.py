@@ -13,10 +13,9 @@ import numpy as np
 
 from marginbook._checks import Array
 from marginbook.descent._engine.loading import Compiled
-from marginbook.descent._engine.program import FEATURE_TILE, SAMPLE_TILE, Arguments
+from marginbook.descent._engine.program import FEATURE_TILE, LINE, SAMPLE_TILE, Arguments
 from marginbook.descent._problem import Problem, Progress
 
-_LINE = 8  # doubles in a cache line, and in the widest register
 # Each group's share of f travels between cores in every round, so groups are few and large.
 _MOST_GROUPS, _LEAST_GROUP = 16, 128
 _MOST_STEPS = 2048  # in one call
@@ -104,10 +103,10 @@ class _State:
         samples = _round_up(n, SAMPLE_TILE)
         # Every round reads θ and the gradient, so with many features a block needs many samples.
         block = min(max(_SLOPES // (panels * self.width), d // 2, _LEAST_BLOCK), _MOST_BLOCK)
-        block = _round_up(samples / math.ceil(samples / block), _LINE)
+        block = _round_up(samples / math.ceil(samples / block), LINE)
         self.blocks = math.ceil(samples / block)
         self.round_work = min(block, samples) * panels * self.width * (d + 10)
-        self.scratch_sizes = {"sums": block * _LINE, "residuals": block, "pulls": block * d}
+        self.scratch_sizes = {"sums": block * LINE, "residuals": block, "pulls": block * d}
         self.scratch: list[dict[str, Array]] = []
 
         factor = m**-problem.beta
@@ -115,7 +114,7 @@ class _State:
         start = self._to_panels(problem.start)
         tiles = math.ceil(d / FEATURE_TILE)  # of nearly equal sizes, as a small tile is slow
         self.norms = np.empty((self.groups, min(_MOST_STEPS, history.shape[1]), 3))
-        self.signals = _aligned(_LINE).view(np.int64)
+        self.signals = _aligned(LINE).view(np.int64)
         self.arrays = {
             "X": _aligned(samples * d, problem.X),
             "y": _aligned(samples, problem.y),
@@ -199,9 +198,9 @@ def _round_up(value: float, multiple: int) -> int:
 
 def _aligned(size: int, content: Array | None = None) -> Array:
     """Return zeros that start on a cache line, with a line to spare for a vector to run over."""
-    memory = np.zeros(size + 2 * _LINE)
-    skip = -(memory.ctypes.data // 8) % _LINE
-    result = memory[skip : skip + size + _LINE]
+    memory = np.zeros(size + 2 * LINE)
+    skip = -(memory.ctypes.data // 8) % LINE
+    result = memory[skip : skip + size + LINE]
     if content is not None:
         result[: content.size].reshape(content.shape)[...] = content
     return result

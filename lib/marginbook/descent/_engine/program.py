@@ -31,6 +31,8 @@ from marginbook.descent._engine.vectors import (
 
 # Register tiles: samples in a forward tile, and the most features in a backward one.
 SAMPLE_TILE, FEATURE_TILE = 4, 6
+# Doubles in a cache line, and in the widest register.
+LINE = 8
 # How often a thread looks for the others before it starts to offer its core to other work.
 _SPINS = 20_000
 
@@ -116,9 +118,7 @@ class _Writer:
                 self.meet((round_ - a.first_round + 1) * a.threads)
             self.residuals(shares, first, rows, step)
             self.pulls(X, rows)
-            # Backwards through the panels, since the last to be written are the nearest in cache.
-            with loop(0, a.end_group - a.first_group) as back:
-                group = a.end_group - 1 - back
+            with loop(a.first_group, a.end_group) as group:
                 norms = a.norms + (group * a.most_steps + step - first_step) * 3
                 self.backward(group, rows, a.samples <= first + rows, norms)
 
@@ -141,6 +141,9 @@ class _Writer:
                 for j, z in enumerate(tile):
                     slopes[(i + j) * width] = z.value
             with loop(0, rows, 2) as i:
+                for line in range(0, 2 * width, LINE):  # memory is idle here: fetch the next panel
+                    slopes.prefetch((a.block + i) * width + line)
+                    theta.prefetch((a.features + i) * width + line)
                 self.activate(slopes + i * width, a.sums + i * lanes)
         with loop(0, rows) as i:
             shares[i] = a.sums.vector(i * lanes, lanes).total()
@@ -207,9 +210,7 @@ class _Writer:
     def backward(self, group: Value, rows: Value, last_block: Value, norms: Pointer) -> None:
         a = self.given
         totals = [Variable(zeros(self.builder, self.lanes)) for _ in range(3)]
-        first, end = self.panels_of(group)
-        with loop(0, end - first) as back:
-            panel = end - 1 - back
+        with loop(*self.panels_of(group)) as panel:
             feature = Variable(panel.like(0))
             for size in range(1, FEATURE_TILE + 1):
                 with loop(0, a.tiles[size - 1]):
@@ -228,6 +229,8 @@ class _Writer:
         slopes = a.slopes + panel * a.block * width
         tile = [Variable(gradient.vector(k * width, width)) for k in range(size)]
         with loop(0, rows) as i:
+            gradient.prefetch(i * LINE + size * width)  # the next tile
+            slopes.prefetch((a.block + i) * width)  # the next panel
             slope, pulls = slopes.vector(i * width, width), a.pulls + (i * a.features + feature)
             for k, total in enumerate(tile):
                 total.value = slope.times_plus(pulls[k].spread(width), total.value)

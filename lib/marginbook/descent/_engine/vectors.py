@@ -151,6 +151,15 @@ class Pointer:
         """Store one entry, or a vector that starts there."""
         self.builder.store(value.raw, (self + offset).raw, align=8)
 
+    def prefetch(self, offset: Value) -> None:
+        """Start to bring an entry into the cache. It may lie outside the array."""
+        word, module = ir.IntType(32), self.builder.module
+        signature = ir.FunctionType(ir.VoidType(), [POINTER, word, word, word])
+        name = "llvm.prefetch.p0"
+        function = module.globals.get(name) or ir.Function(module, signature, name)
+        address = self.builder.gep(self.raw, [offset.raw], source_etype=self.entry)
+        self.builder.call(function, [address, word(0), word(3), word(1)])  # read, keep, data
+
     def vector(self, offset: Value | int, lanes: int) -> Value:
         kind = ir.VectorType(DOUBLE, lanes)
         return Value(self.builder, self.builder.load((self + offset).raw, typ=kind, align=8))
