@@ -67,7 +67,7 @@ def _remark(claim: Record) -> str:
 def _details(claim: Record) -> str:
     tolerance = f"{_number(claim['tolerance'], 2)}: {inline_html(claim['reason']).rstrip('.')}."
     if claim["false_alarm"]:
-        tolerance += f" False-alarm rate about {_number(claim['false_alarm'], 1)}."
+        tolerance += f" False-alarm rate about {_number(claim['false_alarm'], 1)} or less."
     items = [f"<b>Method:</b> {inline_html(claim['method'])}", f"<b>Tolerance</b> {tolerance}"]
     if claim["points"] > 1:
         items.append(f"<b>Checked</b> at {claim['points']:,} points, of which the row shows one.")

@@ -143,7 +143,7 @@ def _assemble(runs: dict[catalogue.Page, Path], draft: Path) -> bool:
     write_atomically(source / "_config.yml", yaml.safe_dump(config))
 
     print("Rendering the pages.", flush=True)
-    jupyter_book = [sys.executable, "-c", "from jupyter_book.cli.main import main; main()"]
+    jupyter_book = jobs.python_calling("jupyter_book.cli.main")
     flags = ["--path-output", str(draft), "--warningiserror", "--keep-going", "--quiet"]
     result = subprocess.run(
         [*jupyter_book, "build", str(source), *flags],

@@ -44,9 +44,8 @@ def plan(chapter: str, grid: Mapping[str, str], given: Mapping[str, object]) -> 
 
 def _axis(parameter: parameters.Parameter, text: str) -> list[Value]:
     text = text.strip()
-    if not parameter.type.startswith("list") and text[:1] + text[-1:] == "[]":
-        text = text[1:-1]
-    elif text.startswith("[[") and text.endswith("]]"):
+    depth = 2 if parameter.type.startswith("list") else 1
+    if text.startswith("[" * depth) and text.endswith("]" * depth):
         text = text[1:-1]
     values: list[Value] = []
     # Split at the commas that are outside brackets.
@@ -73,7 +72,7 @@ def _check_size(count: int) -> None:
 
 def _folder_name(point: Mapping[str, Value]) -> str:
     """Spell the point out if that makes a short, safe name, and hash it otherwise."""
-    name = ",".join(f"{key}={parameters.spell(value)}" for key, value in sorted(point.items()))
+    name = "_".join(f"{key}={parameters.spell(value)}" for key, value in sorted(point.items()))
     if len(name) <= 100 and re.fullmatch(r"[a-z0-9_=,.+-]*[a-z0-9]", name):
-        return name
+        return name.replace(",", "+")
     return f"point-{provenance.digest([name])[:16]}"

@@ -60,6 +60,14 @@ def cores() -> int:
     return os.cpu_count() or 1
 
 
+def python_calling(module: str) -> list[str]:
+    """Return the command that calls a module's `main` in a new process of this Python."""
+    # jsonschema loads rfc3987_syntax if it is installed, as it is with JupyterLab. That spends over
+    # a second on a grammar that no notebook uses, so the process is told that it is missing.
+    skip = "import sys; sys.modules['rfc3987_syntax'] = None"
+    return [sys.executable, "-P", "-c", f"{skip}; from {module} import main; main()"]
+
+
 def execute(job: Job, target: Path, stop: threading.Event | None = None) -> Problem | None:
     """Make the run folder `target`, or say why not. Setting `stop` abandons the job."""
     with (
@@ -98,7 +106,7 @@ def _supervise(order: object, env: dict[str, str], scratch: Path, stop: threadin
     with (
         (scratch / "log").open("wb") as log,
         subprocess.Popen(
-            [sys.executable, "-m", "marginbook.running.worker"],
+            python_calling("marginbook.running.worker"),
             stdin=subprocess.PIPE,
             stdout=log,
             stderr=log,

@@ -1,6 +1,5 @@
 """Run a chapter over a grid. The same command resumes: a finished point is never run again."""
 
-import os
 import sys
 from collections.abc import Iterator, Mapping
 from contextlib import closing
@@ -62,7 +61,7 @@ def _check_folder(plan: grid.Plan, out: Path) -> None:
     if not (out / RECORD).is_file():
         # A command killed at its very start leaves only its lock and a temporary file.
         if folder.occupied(out) and any(
-            name != ".lock" and not name.endswith(".partial") for name in os.listdir(out)
+            each.name != ".lock" and each.suffix != ".partial" for each in out.iterdir()
         ):
             raise InputError(f"{out} is not empty and is not a sweep. Choose another --out.")
         return

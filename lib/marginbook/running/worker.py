@@ -74,7 +74,3 @@ def main() -> None:
     except (InputError, Crash, OSError) as error:
         kind = "refused" if isinstance(error, InputError) else "crashed"
         folder.write_json(scratch / "problem.json", {"kind": kind, "message": str(error)})
-
-
-if __name__ == "__main__":
-    main()

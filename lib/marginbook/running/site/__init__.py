@@ -15,6 +15,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.add_config_value("marginbook_report", False, "env")
     for part in (boxes, result_map, status):
         part.setup(app)
+    _silence_thebe(app)
     app.connect("config-inited", _add_static_files)
     app.add_css_file("marginbook.css", priority=900)
     app.add_js_file("marginbook.js", loading_method="defer")
@@ -25,3 +26,11 @@ def setup(app: Sphinx) -> dict[str, Any]:
 
 def _add_static_files(app: Sphinx, config: Any) -> None:
     config.html_static_path = [*config.html_static_path, str(Path(__file__).parent / "static")]
+
+
+def _silence_thebe(app: Sphinx) -> None:
+    """Jupyter Book always loads Thebe, whose scripts name outside hosts and log an error."""
+    for listeners in app.events.listeners.values():
+        for listener in list(listeners):
+            if getattr(listener.handler, "__module__", "") == "sphinx_thebe":
+                app.disconnect(listener.id)

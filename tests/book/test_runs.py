@@ -1,0 +1,52 @@
+"""The default runs keep the contract of the contributor's page."""
+
+import re
+
+import nbformat
+import pytest
+
+from marginbook.running import build, catalogue, folder
+
+CHAPTERS = catalogue.chapters()
+each_chapter = pytest.mark.parametrize("page", CHAPTERS, ids=lambda page: page.name)
+
+
+def test_every_chapter_is_in_the_book():
+    assert set(CHAPTERS) <= set(catalogue.pages())
+    assert len(CHAPTERS) == 23
+
+
+@each_chapter
+def test_claims_are_decisive_at_the_defaults(built, page):
+    record = folder.read(build.run_folder(built, page))
+    verdicts = {claim["verdict"] for claim in record["claims"]}
+    assert "holds" in verdicts or page.name == "open-questions"
+    assert not verdicts & {"fails", "inconclusive"}
+    assert record["warnings"] == []
+    assert len(record["figures"]) >= 2
+
+
+@each_chapter
+def test_the_downloaded_notebook_has_no_raw_markup(built, page):
+    notebook = nbformat.read(build.run_folder(built, page) / "notebook.ipynb", 4)
+    nbformat.validate(notebook)
+    text = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "markdown")
+    raw = r"\{(?:ref|doc|func|class|cite|glue|py|prf)[\w:]*\}`|(?:```|:::)\{|^>? ?:\w+:|^\(\S+\)=$"
+    assert re.findall(raw, text, re.MULTILINE) == []
+
+
+def test_every_refuted_formula_is_on_the_errata_page(built):
+    errata = catalogue.page("book/errata").text
+    quoted = {
+        (chapter, name)
+        for chapter, names in re.findall(r"\{claim\} (\S+) (.+)", errata)
+        for name in names.split()
+    }
+    refuted = {
+        (page.name, claim["name"])
+        for page in CHAPTERS
+        for claim in folder.read(build.run_folder(built, page))["claims"]
+        if claim["verdict"] == "refuted"
+    }
+    assert refuted
+    assert refuted <= quoted

@@ -1,0 +1,124 @@
+"""The built site, read from disk as a reader's browser reads it."""
+
+from functools import cache
+from urllib.parse import unquote, urlsplit
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from bs4 import BeautifulSoup
+
+from marginbook.running import catalogue
+
+DOCNAMES = [page.docname for page in catalogue.pages()]
+each_page = pytest.mark.parametrize("docname", DOCNAMES)
+
+UNRENDERED = """() => {
+    const article = document.querySelector("article.bd-article");
+    const broken = [...article.querySelectorAll("mjx-merror, mjx-mtext[style*='red']")];
+    const skipped = [...article.querySelectorAll(".math")].filter(e => !e.querySelector("mjx-container"));
+    const prose = article.cloneNode(true);
+    prose.querySelectorAll("pre, code, mjx-container").forEach(e => e.remove());
+    const leftover = prose.textContent.match(/.{0,30}(\\$|\\\\[a-zA-Z(]|\\{(ref|doc|glue)).{0,30}/g);
+    return [...broken, ...skipped].map(e => e.textContent).concat(leftover ?? []);
+}"""
+
+
+@cache
+def parsed(path):
+    return BeautifulSoup(path.read_bytes(), "html.parser")
+
+
+@cache
+def anchors(path):
+    return {each["id"] for each in parsed(path).select("[id]")}
+
+
+def test_no_link_is_broken(built):
+    broken = []
+    for docname in DOCNAMES:
+        page = built / f"html/{docname}.html"
+        for element in parsed(page).select("a[href], link[href], [src]"):
+            link = urlsplit(element.get("href") or element["src"])
+            if link.scheme:
+                continue
+            target = (page.parent / unquote(link.path)).resolve() if link.path else page
+            if not target.is_file() or (link.fragment and link.fragment not in anchors(target)):
+                broken.append((docname, link.geturl()))
+    assert broken == []
+
+
+@each_page
+def test_page_weight_and_downloads(built, docname):
+    page = built / f"html/{docname}.html"
+    article = parsed(page).select_one("article.bd-article")
+    images = {page.parent / each["src"] for each in article.select("img")}
+    assert sum(path.stat().st_size for path in (page, *images)) < 3_000_000
+    assert all(figure.select("a[href$='.csv']") for figure in article.select("figure.result"))
+    if catalogue.page(docname).about:
+        assert article.select("a[href$='.ipynb']")
+        assert article.select("a[href*='api']")
+
+
+@each_page
+def test_page_in_a_browser(built, visit, docname):
+    tab = visit(built / f"html/{docname}.html")
+    tab.evaluate("document.querySelectorAll('article details').forEach(e => e.open = true)")
+    assert tab.evaluate(UNRENDERED) == []
+
+    def serious(**options):
+        found = Axe().run(tab, "article.bd-article", options or None).response["violations"]
+        return [
+            (each["id"], each["nodes"][0]["html"][:200], each["nodes"][0]["failureSummary"])
+            for each in found
+            if each["impact"] in ("serious", "critical")
+        ]
+
+    assert serious() == []
+    tab.set_viewport_size({"width": 375, "height": 700})
+    tab.evaluate("document.documentElement.dataset.theme = 'dark'")
+    tab.evaluate("Promise.all(document.getAnimations().map(each => each.finished)).then(() => 0)")
+    assert serious(runOnly=["color-contrast", "scrollable-region-focusable"]) == []
+    assert tab.evaluate("document.documentElement.scrollWidth") <= 375
+    assert tab.evaluate("document.querySelector('article.bd-article').scrollWidth") <= 375
+
+
+def test_sliders_move_and_print_their_still(built, visit):
+    sliders = [
+        each for name in DOCNAMES for each in parsed(built / f"html/{name}.html").select(".slider")
+    ]
+    assert len(sliders) >= 8
+    figure = visit(built / "html/book/tradeoffs/linear-risk.html").locator("#figure-sliding-points")
+
+    def showing():
+        return figure.locator("img:visible").get_attribute("src"), figure.locator(
+            "output"
+        ).text_content()
+
+    still, value = showing()
+    figure.locator("input").press("End")
+    assert showing()[0] != still
+    assert float(showing()[1]) == 2 * float(value)
+    figure.page.emulate_media(media="print")
+    assert showing()[0] == still
+
+
+def test_search_works_from_disk(built, visit):
+    tab = visit(built / "html/search.html", "?q=knapsack")
+    tab.locator("#search-results a[href*='mixture-risk']").first.click()
+    tab.wait_for_url("**/mixture-risk.html*")
+    assert "knapsack" in tab.locator("article.bd-article").text_content()
+
+
+def test_the_phone_menu_opens(built, visit):
+    tab = visit(built / "html/book/index.html")
+    tab.set_viewport_size({"width": 375, "height": 700})
+    tab.locator(".primary-toggle:visible").click()
+    tab.locator(".bd-sidenav a[href='status.html']").click()
+    tab.wait_for_url("**/status.html")
+    assert tab.locator("table.claims").count() == len(catalogue.chapters())
+
+
+def test_a_box_is_cited_by_the_papers_number(built):
+    page = parsed(built / "html/book/tradeoffs/linear-risk.html")
+    assert page.select_one("#prop-3-2").get_text().startswith("Proposition 3.2 (")
+    assert page.select_one("a.reference[href='#prop-3-2']").get_text() == "Proposition 3.2"

@@ -1,0 +1,57 @@
+import csv
+
+import numpy as np
+import pytest
+
+from marginbook import _records, plots
+
+
+@pytest.fixture
+def shown(monkeypatch):
+    records = []
+    monkeypatch.setattr(_records, "publish", lambda out, *_: records.append(out[_records.FIGURE]))
+    return records
+
+
+def points(record, **wanted):
+    rows = [
+        row for row in csv.DictReader(record["csv"].splitlines()) if wanted.items() <= row.items()
+    ]
+    return np.array([[float(row[key]) for key in ("x", "y", "value") if row[key]] for row in rows])
+
+
+def test_the_data_are_what_is_drawn(shown):
+    fig, (left, right) = plots.figure(2)
+    plots.theory(left, [1, 10], [3, 4], "line", lw=3)
+    plots.measured(left, [2], [5], "point", error=[0.5])
+    left.axhline(3.5, label="level")
+    left.set(xscale="log", xlim=(1, 10))
+    right.bar([1], [7], width=2, label="bar")
+    right.imshow([[1, 2], [3, 4]], extent=(0, 2, 0, 2), label="image")
+    right.pcolormesh([10, 12], [20, 24], [[9]], label="mesh")
+    plots.classes(right, [[1, 2], [3, 4]], [1, -1])
+    plots.show(fig, "all", caption="A caption.", alt="Alt text.")
+
+    expected = {
+        "line": [[1, 3], [10, 4]],
+        "point": [[2, 5], [2, 4.5], [2, 5.5]],
+        "level": [[1, 3.5], [10, 3.5]],
+        "bar": [[0, 0], [2, 0], [2, 7], [0, 7], [0, 0]],
+        "image": [[0.5, 1.5, 1], [1.5, 1.5, 2], [0.5, 0.5, 3], [1.5, 0.5, 4]],
+        "mesh": [[11, 22, 9]],
+        "$y$ = −1": [[3, 4]],
+    }
+    for series, values in expected.items():
+        np.testing.assert_allclose(points(shown[0], series=series), values, atol=1e-9)
+
+
+def test_a_slider_keeps_every_frame_and_its_data(shown):
+    def draw(value):
+        fig, ax = plots.figure()
+        plots.theory(ax, [0, 1], [0, value])
+        return fig
+
+    plots.slider(draw, [0.5, 2], "ramp", label="slope", start=-1, caption="c", alt="a")
+    assert (shown[0]["values"], shown[0]["start"]) == (["0.5", "2"], 1)
+    assert len(set(shown[0]["frames"])) == 2
+    assert points(shown[0], frame="0.5").tolist() == [[0, 0], [1, 0.5]]
