@@ -55,13 +55,20 @@ def others_share(action: Callable[[], object]) -> float:
 def seconds(call: peers.Call) -> tuple[float, bool]:
     """Return the mean time of a call over 0.2 s or more, and whether it was disturbed."""
     times: list[float] = []
+    # On one core CPU time is the time on an idle machine, whatever else is running.
+    one_core = len(os.sched_getaffinity(0)) == 1
+    clock = time.process_time if one_core else time.perf_counter
 
     def repeat() -> None:
         times.clear()
         while sum(times) < 0.2:
-            began = time.perf_counter()
+            began = clock()
             call()
-            times.append(time.perf_counter() - began)
+            times.append(clock() - began)
+
+    if one_core:
+        repeat()
+        return sum(times) / len(times), False
 
     # A fifth of a core is allowed, since the system counts in ticks of 10 ms. The pause also lets
     # the last library's threads stop spinning.
