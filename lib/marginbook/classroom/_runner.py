@@ -1,0 +1,232 @@
+"""The program that runs a student's code. It is passed to a fresh interpreter as text.
+
+It shares its process with that code, so the grader trusts nothing it says: it holds no expected
+answer, and a reply can claim a value but never a mark. It imports nothing from marginbook.
+Each request and each reply is one line of JSON.
+"""
+
+import base64
+import contextlib
+import io
+import json
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+import warnings
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+OUTPUT_CHARACTERS = 2000
+FIGURES = 12
+_KINDS = {"b": bool, "i": np.int64, "u": np.int64, "f": np.float64}
+
+
+def encode(value: Any) -> Any:
+    """Reduce numbers, arrays, text and containers of them to JSON. Pickle could carry code."""
+    if value is None or isinstance(value, bool | int | float | str):
+        return value
+    if isinstance(value, list | tuple | range):
+        return [encode(item) for item in value]
+    if isinstance(value, dict):
+        return {"dict": [[encode(key), encode(item)] for key, item in value.items()]}
+    array = np.asarray(value)
+    if array.dtype.kind not in _KINDS:
+        raise TypeError(f"a {type(value).__name__} is not made of real numbers")
+    array = array.astype(_KINDS[array.dtype.kind])
+    if array.ndim == 0:
+        return array.item()
+    return {"array": array.ravel().tolist(), "shape": array.shape, "kind": array.dtype.kind}
+
+
+def decode(value: Any) -> Any:
+    if isinstance(value, list):
+        return [decode(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "dict" in value:
+        return {decode(key): decode(item) for key, item in value["dict"]}
+    return np.array(value["array"], dtype=_KINDS[value["kind"]]).reshape(value["shape"])
+
+
+def answer(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+    """Look up a name, or call it."""
+    if request["name"] not in namespace:
+        return {"undefined": True}
+    value = namespace[request["name"]]
+    if "arguments" in request:
+        value = value(*decode(request["arguments"]), **decode(request["keywords"]))
+    elif callable(value):
+        return {"function": True}
+    try:
+        return {"value": encode(value)}
+    except (TypeError, ValueError):
+        return {"opaque": True}
+
+
+class _Output(io.TextIOBase):
+    """Keep the start of what is printed, so that a flood costs no memory."""
+
+    encoding = "utf-8"
+    text = ""
+
+    def write(self, text: str) -> int:
+        if len(self.text) <= OUTPUT_CHARACTERS:
+            self.text += text[: OUTPUT_CHARACTERS + 1]
+        return len(text)
+
+
+class _NoLibrary:
+    """Refuse to import the book's library, which holds the answers."""
+
+    def find_spec(self, name: str, *_: object) -> None:
+        if name.partition(".")[0] == "marginbook":
+            raise ImportError("marginbook is not available in assignments: write the code yourself")
+
+
+def _execute(source: str, namespace: dict[str, Any]) -> None:
+    try:
+        code = compile(source, "<cell>", "exec", dont_inherit=True)
+    except SyntaxError:
+        code = compile(_without_magics(source, namespace), "<cell>", "exec", dont_inherit=True)
+    exec(code, namespace)
+
+
+def _without_magics(source: str, namespace: dict[str, Any]) -> str:
+    """Translate IPython's syntax. IPython is slow to start, so most notebooks go without."""
+    from IPython.core.inputtransformer2 import TransformerManager
+
+    namespace["get_ipython"] = lambda: _Magics(namespace)
+    return str(TransformerManager().transform_cell(source))
+
+
+class _Magics:
+    """Run the code inside a magic that times or captures it. Skip shell commands and the rest."""
+
+    def __init__(self, namespace: dict[str, Any]) -> None:
+        self._namespace = namespace
+
+    def run_line_magic(self, name: str, line: str) -> Any:
+        if name != "time":
+            return None
+        scope = sys._getframe(1).f_locals
+        try:
+            code = compile(line, "<cell>", "eval")
+        except SyntaxError:
+            code = compile(line, "<cell>", "exec")
+        return eval(code, self._namespace, scope)
+
+    def run_cell_magic(self, name: str, line: str, body: str) -> None:
+        if name in ("time", "capture", "prun"):
+            _execute(body, self._namespace)
+
+    def __getattr__(self, name: str) -> Any:
+        return lambda *_, **__: None
+
+
+def _take_figures() -> list[str]:
+    """Draw and close the open figures, as a notebook does at the end of a cell."""
+    pyplot = sys.modules.get("matplotlib.pyplot")
+    if pyplot is None:
+        return []
+    images = []
+    for number in pyplot.get_fignums()[:FIGURES]:
+        image = io.BytesIO()
+        with contextlib.suppress(Exception):  # a bad label should not cost the cell its values
+            pyplot.figure(number).savefig(image, format="png", dpi=80, bbox_inches="tight")
+            images.append(base64.b64encode(image.getvalue()).decode())
+    pyplot.close("all")
+    return images
+
+
+def _show(*_: object, **__: object) -> None:
+    """Stand in for `pyplot.show`: what is drawn next belongs in a new figure."""
+    _shown.extend(_take_figures() if len(_shown) < FIGURES else [])
+
+
+_shown: list[str] = []
+
+
+def _handle(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
+    output = sys.stdout = sys.stderr = _Output()  # type: ignore[assignment]
+    reply: dict[str, Any] = {}
+    try:
+        if "source" in request:
+            _execute(request["source"], namespace)
+        else:
+            reply = answer(request, namespace)
+    except MemoryError:
+        return {"stop": "memory"}
+    except SystemExit:
+        return {"stop": "exit"}
+    except BaseException as error:
+        frames = traceback.extract_tb(error.__traceback__)
+        line = next((frame.lineno for frame in frames if frame.filename == "<cell>"), None)
+        reply = {"error": type(error).__name__, "message": str(error)[:500], "line": line}
+    if "source" in request:
+        _show()
+        reply |= {"output": output.text, "figures": _shown[:FIGURES]}
+        _shown.clear()
+    return reply
+
+
+def _confine(memory: int, file_size: int) -> None:
+    with contextlib.suppress(ImportError):  # Windows has no limits of this kind
+        import resource
+
+        limits = {resource.RLIMIT_AS: memory, resource.RLIMIT_FSIZE: file_size}
+        for kind, most in (limits | {resource.RLIMIT_CORE: 0}).items():
+            with contextlib.suppress(ValueError, OSError):  # macOS refuses RLIMIT_AS
+                resource.setrlimit(kind, (most, most))
+
+
+def _die_with(parent: int) -> None:
+    """Leave no endless loop behind when the grader is killed."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    os.killpg(0, signal.SIGKILL)
+
+
+def _prepare_matplotlib(font_lists: dict[str, str]) -> None:
+    folder = Path(os.environ["MPLCONFIGDIR"])
+    folder.mkdir(exist_ok=True)
+    for name, text in font_lists.items():  # or matplotlib would search for fonts every time
+        (folder / name).write_text(text, encoding="utf-8")
+    backend = (
+        "from matplotlib.backends.backend_agg import FigureCanvas\nfrom _grading import show\n"
+    )
+    (folder / "grading_backend.py").write_text(backend, encoding="utf-8")
+    sys.path.append(str(folder))
+
+
+def main() -> None:
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    nowhere = os.open(os.devnull, os.O_RDWR)
+    for descriptor in (0, 1, 2):
+        os.dup2(nowhere, descriptor)
+    setup = json.loads(requests.readline())
+    if setup["watch_parent"]:
+        threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
+    _prepare_matplotlib(setup["font_lists"])
+    _confine(setup["memory"], setup["file_size"])
+    sys.meta_path.insert(0, _NoLibrary())
+    warnings.simplefilter("ignore")
+    hooks, notebook = type(sys)("_grading"), type(sys)("__main__")
+    vars(hooks).update(show=_show, runner=sys.modules["__main__"])
+    vars(notebook).update(display=lambda *values, **_: print(*values))
+    sys.modules.update(_grading=hooks, __main__=notebook)
+    reply: dict[str, Any] = {"ready": True}
+    while True:
+        replies.write(json.dumps(reply).encode() + b"\n")
+        replies.flush()
+        if not (line := requests.readline()):
+            os._exit(0)
+        reply = _handle(json.loads(line), vars(notebook))
+
+
+if __name__ == "__main__":
+    main()
