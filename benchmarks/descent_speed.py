@@ -23,7 +23,7 @@ from marginbook._errors import InputError, require_extra
 # (n, m, d), and how many times faster than JAX the engine has to be.
 SIZES = {(64, 64, 3): 1.5, (200, 4096, 3): 2.0, (1000, 1024, 10): 1.5, (357, 2048, 65): 1.0}
 ACTIVATIONS_IN_A_RUN = 4e7
-PATIENCE = 20  # seconds to wait for other programs to leave a timing alone
+PATIENCE = 3  # seconds to wait for other programs to leave a timing alone
 
 # A peer's time is that of its fastest version at each size.
 PEERS: dict[str, list[Callable[..., peers.Call]]] = {
@@ -55,7 +55,7 @@ def others_share(action: Callable[[], object]) -> float:
 def seconds(call: peers.Call) -> tuple[float, bool]:
     """Return the mean time of a call over 0.2 s or more, and whether it was disturbed."""
     times: list[float] = []
-    # On one core CPU time is the time on an idle machine, whatever else is running.
+    # On one core, CPU time leaves out the time that other programs take.
     one_core = len(os.sched_getaffinity(0)) == 1
     clock = time.process_time if one_core else time.perf_counter
 
