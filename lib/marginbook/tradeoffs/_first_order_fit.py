@@ -68,8 +68,20 @@ class Objective:
             value, gradient = self(scale * w, price)
             return value, scale * gradient
 
+        def stop_at_the_kink(w: Array) -> None:
+            # L-BFGS would circle the kink for hundreds of steps, and `way_out` settles it at once.
+            if np.linalg.norm(scale * w) < 1e-3 * np.linalg.norm(start):
+                raise StopIteration
+
         options = {"maxiter": _MAX_STEPS, "ftol": 1e-14, "gtol": 1e-8}
-        result = minimize(scaled, start / scale, jac=True, method="L-BFGS-B", options=options)
+        result = minimize(
+            scaled,
+            start / scale,
+            jac=True,
+            method="L-BFGS-B",
+            options=options,
+            callback=stop_at_the_kink,
+        )
         if result.status == 1:
             warnings.warn(
                 f"The search at eps / (1 + weight) = {price:g} had not converged after "
@@ -107,13 +119,11 @@ def fit(objective: Objective, prices: Array) -> Array:
 
 def _best(objective: Objective, start: Array, price: float) -> Array:
     """Return the local minimum below `start`, unless 0 or a minimum next to 0 is better."""
-    if objective(start, price)[0] < 0:
-        return objective.descend(start, price)[1]
-    # The start is worse than predicting 0, so L-BFGS may stall at that kink or stop short of it.
-    candidates = [(0.0, np.zeros_like(start))]
-    if price < 1e8:  # beyond this the arithmetic may overflow, and only the kink is left
-        candidates.append(objective.descend(start, price))
-    step = 1e-6 * objective.way_out()
-    if objective(step, min(price, 1e8))[0] < 0:
-        candidates.append(objective.descend(step, min(price, 1e8)))
+    price = min(price, 1e8)  # far past the collapse to 0, and short of overflow
+    candidates = [(0.0, np.zeros_like(start)), objective.descend(start, price)]
+    if objective(start, price)[0] >= 0:
+        # The start is worse than predicting 0, so the search may have ended at that kink.
+        step = 1e-6 * objective.way_out()
+        if objective(step, price)[0] < 0:
+            candidates.append(objective.descend(step, price))
     return min(candidates, key=lambda candidate: candidate[0])[1]
