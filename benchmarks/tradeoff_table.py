@@ -2,7 +2,7 @@
 
 Run: python benchmarks/tradeoff_table.py [--rows N] [--repeats K]
 
-Each measurement is a fresh process. Ours is timed whole, from start to exit, imports included.
+Each measurement is the CPU time of a fresh process. Ours is timed whole, imports included.
 For pandas only the call to ``read_csv`` is timed.
 """
 
@@ -12,7 +12,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 
 COLUMNS = 20
@@ -33,15 +32,14 @@ with open(path, "w", encoding="utf-8") as stream:
 """
 READ = """
 import sys, time, pandas
-start = time.perf_counter()
+start = time.process_time()
 pandas.read_csv(sys.argv[1])
-print(time.perf_counter() - start)
+print(time.process_time() - start)
 """
 
 
 def run(*arguments: str) -> tuple[str, float, float]:
-    """Return what a Python process prints, its seconds, and its peak memory in megabytes."""
-    start = time.perf_counter()
+    """Return what a Python process prints, its CPU seconds, and its peak memory in megabytes."""
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         output = process.stdout.read().decode("utf-8")
@@ -49,7 +47,7 @@ def run(*arguments: str) -> tuple[str, float, float]:
     if status:
         sys.exit(f"This failed: python {' '.join(arguments)}")
     unit = 1 if sys.platform == "darwin" else 1024
-    return output, time.perf_counter() - start, usage.ru_maxrss * unit / 1e6
+    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6
 
 
 def measure(path: Path, rows: int, target: str, repeats: int) -> str:

@@ -40,7 +40,7 @@ class Reduced:
 
 def compress(*blocks: Array) -> Array:
     """Return a few rows with the same inner products between columns as all the `blocks`."""
-    return np.linalg.qr(np.vstack(blocks), mode="r")
+    return np.asarray(np.linalg.qr(np.vstack(blocks), mode="r"))
 
 
 def reduce(root: Array, count: float, movable: NDArray[np.bool_]) -> Reduced:

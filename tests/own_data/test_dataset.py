@@ -75,6 +75,14 @@ def test_categories_ignore_case_and_say_that_they_are_fixed(tradeoff, homes):
     assert "'town' is text, so it is one-hot coded and fixed" in result["notes"][0]
 
 
+def test_a_lone_category_and_serial_dates_get_a_caution(tradeoff, homes):
+    frame = homes.assign(town=homes.town.mask(ROWS == 3, "Elly"), seen=45_300 + ROWS % 9)
+    assert tradeoff(frame)["notes"][1:] == [
+        "Only row 5 has 'Elly' in 'town'. Check its spelling.",
+        "'seen' is used as a number, but may be a spreadsheet's dates.",
+    ]
+
+
 def test_the_kind_of_target(tradeoff, homes):
     binary = homes.assign(y=(homes.y > 51) * 1.0)
     assert tradeoff(binary)["classes"] == {"negative": "0", "positive": "1"}

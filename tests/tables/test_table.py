@@ -81,6 +81,9 @@ FORMS = {
     "thin spaces": EUROPEAN.replace(".", "\u202f"),
     "currency": PLAIN.replace("1200.25", "$1200.25").replace("-2", "(2)"),
     "percent": PLAIN.replace("0.125", "12.5%").replace("-2", "−2"),
+    "full-width digits": PLAIN.replace("1.5", "１．５"),
+    "padded with NUL": PLAIN.replace("Köln", "Köln\0\0"),
+    "units": PLAIN.replace("town\n", "town\nm,$,\n"),
     "footer": PLAIN + "Total,36207.75,\n\nSource: a survey\n",
     "repeated header": PLAIN.replace("-2,", "size,price,town\n-2,"),
     "xlsx": saved(workbook(Data=CELLS)),
@@ -114,7 +117,9 @@ def test_skipped_rows_and_a_guessed_encoding_are_noted(read):
     notes = " ".join(read(FORMS["footer"]).notes)
     assert "row 5, 'Total'" in notes
     assert "row 7, 'Source: a survey'" in notes
+    assert "row 2" in read(FORMS["units"]).notes[0]
     assert read(PLAIN).notes == ()
+    assert len(read("x,town\noops,Ely\n1,Rye\n2,Wem\n").rows) == 3
 
 
 def test_a_roster_keeps_its_zeros_and_all_its_rows(read):

@@ -35,9 +35,7 @@ def tradeoff(request: Request, question: Question) -> str:
     _checks.number("--eps", question.eps, 0, 1e50)
     _checks.number("--within", question.within, 0)
     _checks.integer("--seed", question.seed)
-    paths = request.out and _exports.destinations(
-        request.out, _exports.TRADEOFF_FILES, request.table
-    )
+    paths = _exports.destinations(request.out, _exports.TRADEOFF_FILES, request.table)
     data = _read(request)
     if not data.movable.any():
         raise InputError(
@@ -72,7 +70,7 @@ def margin(request: Request, question: "_margin.Question") -> str:
         _checks.number("--draws", question.draws, 2, 1e9, "[]")
     if question.sample is not None:
         _checks.integer("--sample", question.sample, 2)
-    paths = request.out and _exports.destinations(request.out, _exports.MARGIN_FILES, request.table)
+    paths = _exports.destinations(request.out, _exports.MARGIN_FILES, request.table)
     result = _margin.analyse(_read(request), question)
     document = _margin_report.compose(result, request.table.name)
     return _deliver(request, paths, document, "margin.json", result.as_json(), {})
@@ -85,7 +83,7 @@ def _read(request: Request) -> _dataset.Dataset:
 
 def _deliver(
     request: Request,
-    paths: dict[str, Path] | None,
+    paths: dict[str, Path],
     document: _document.Document,
     json_name: str,
     record: dict[str, Any],
@@ -99,5 +97,5 @@ def _deliver(
         _exports.write(paths, writers)
     if request.as_json:
         return text
-    written = "".join(f"\nWrote {path}" for path in (paths or {}).values())
+    written = "".join(f"\nWrote {path}" for path in paths.values())
     return _document.as_text(document) + (f"\n{written}" if written else "")

@@ -185,13 +185,27 @@ def _counts_rows(column: Array) -> bool:
     return bool(ends and (np.diff(column) == 1).all())
 
 
+def _could_be_dates(column: Array) -> bool:
+    """Spreadsheets count days from 1900, which makes these the years 2000 to 2039."""
+    days = range(36_526, 51_136)
+    return all(value % 1 == 0 and int(value) in days for value in column[:1000].tolist())
+
+
 def _cautions(data: Dataset) -> list[str]:
     """Point out the columns that are used as they stand, but may not be meant."""
     notes = []
     sketch = slice(None, None, len(data.y) // 64 + 1)
     seen: dict[bytes, list[tuple[str, Array]]] = {}
     columns = [(data.target, data.y, data.y.mean(), data.y.std())]
-    columns += zip(data.names, data.X.T, data.mean, data.deviation, strict=True)
+    for name, place in data.sources.items():
+        if not isinstance(place, Coded):
+            columns.append((name, data.X[:, place], data.mean[place], data.deviation[place]))
+        elif (counts := np.bincount(place.codes)).min() == 1:
+            rare = counts.argmin()
+            notes.append(
+                f"Only row {data.rows[place.codes == rare][0]} has {quoted(place.levels[rare])} "
+                f"in {quoted(name)}. Check its spelling."
+            )
     for name, column, mean, deviation in columns:
         alike = seen.setdefault((abs(column[sketch] - mean) / deviation).round(5).tobytes(), [])
         twin = next((n for n, c in alike if abs(np.corrcoef(c, column)[0, 1]) > 1 - 1e-12), None)
@@ -205,4 +219,6 @@ def _cautions(data: Dataset) -> list[str]:
             )
         elif name != data.target and _counts_rows(column):
             notes.append(f"{quoted(name)} counts the rows. If it is an identifier, --drop it.")
+        elif name != data.target and _could_be_dates(column):
+            notes.append(f"{quoted(name)} is used as a number, but may be a spreadsheet's dates.")
     return notes

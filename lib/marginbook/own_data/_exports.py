@@ -21,8 +21,10 @@ MARGIN_FILES = (REPORT, "margin.json")
 Writer = Callable[[Path], object]
 
 
-def destinations(out: Path, names: tuple[str, ...], table: Path) -> dict[str, Path]:
+def destinations(out: Path | None, names: tuple[str, ...], table: Path) -> dict[str, Path]:
     """Return where each file will go, having checked before the work that it can."""
+    if out is None:
+        return {}
     single = out.suffix.lower() in (".html", ".htm") and not out.is_dir()
     paths = {REPORT: out} if single else {name: out / name for name in names}
     for path in paths.values():

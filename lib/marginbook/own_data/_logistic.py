@@ -49,7 +49,7 @@ def path(Z: Array, y: Array, mass: Array, costs: Array, norm: str, levels: Array
         # As the difference of two non-negative parts, |w| is linear.
         value, gradient = loss(parts[:width] - parts[width:])
         prices = level * np.tile(costs, 2)
-        return value + prices @ parts, np.append(gradient, -gradient) + prices
+        return float(value + prices @ parts), np.append(gradient, -gradient) + prices
 
     found, w = [], np.zeros(width)
     for level in levels:

@@ -203,7 +203,7 @@ def _mixture(result: Tradeoff) -> Section:
     for model in result.paths["gaussian_mixture"]:
         under = model.details["under_model"]
         doubtful |= not under["certified"]
-        risks = under["standard_risk"], under["adversarial_risk"]
+        risks = [under["standard_risk"], under["adversarial_risk"]]
         risks += model.standard_risk, model.adversarial_risk
         weight = readable(model.details["weight"]) + "*" * (not under["certified"])
         rows.append([weight, *map(percent, risks)])

@@ -94,6 +94,8 @@ def _as_utf8(data: bytes, encoding: str | None) -> tuple[bytes, tuple[str, ...]]
                 f"the file is not {'UTF-8 or ' if notes else ''}{encoding} text. "
                 "Save it as CSV UTF-8 or xlsx, or name its encoding with --encoding."
             ) from None
+    if b"\0" in data:  # fixed-width exports pad their text with it
+        data = re.sub(rb'(?<!\0)\0++(?=[,;\t|"\r\n]|\Z)', b"", data)
     if b"\0" in data:
         raise InputError("this is not a text file or an xlsx workbook. Save it as CSV or xlsx.")
     data = data.removeprefix(codecs.BOM_UTF8).removesuffix(b"\x1a")  # DOS's end-of-file mark

@@ -25,6 +25,8 @@ def _grammar(decimal: str, group: str) -> re.Pattern[str]:
 
 _GRAMMARS = {".": _grammar(".", ","), ",": _grammar(",", ".")}
 _PLAIN = {mark: re.compile(rf"[-+]?[0-9]+(?:[{mark}][0-9]*)?(?:[eE][-+]?[0-9]+)?") for mark in ".,"}
+# Minus signs, and the full-width forms that East Asian keyboards type.
+_TYPOGRAPHIC = str.maketrans("−–０１２３４５６７８９．，＋－％￥", "--0123456789.,+-%¥")
 _UNGROUP = {
     ".": str.maketrans("", "", ",'’ "),
     ",": str.maketrans(",", ".", ".'’ "),
@@ -39,7 +41,7 @@ def parse(text: str, decimal: str) -> float:
     if _PLAIN[decimal].fullmatch(text):
         value = float(text.replace(",", "."))
         return value if math.isfinite(value) else math.nan
-    text = text.replace("−", "-").replace("–", "-")
+    text = text.translate(_TYPOGRAPHIC)
     bracketed = text.startswith("(") and text.endswith(")")  # an accountant's minus
     match = _DRESSED.fullmatch(text[1:-1] if bracketed else text) if len(text) < 100 else None
     if not match or not _GRAMMARS[decimal].fullmatch(match["digits"]):
@@ -57,7 +59,7 @@ def votes(cells: Iterable[str]) -> Counter[str]:
     """Count the cells that are a number with one decimal mark and not with the other."""
     tally: Counter[str] = Counter()
     for text in cells:
-        if "." in text or "," in text:
+        if "." in text or "," in text or not text.isascii():
             fitting = [mark for mark in ".," if not math.isnan(parse(text, mark))]
             if len(fitting) == 1:
                 tally[fitting[0]] += 1

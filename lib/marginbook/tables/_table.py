@@ -1,11 +1,9 @@
 """A table's named columns, and the function that reads one from a file."""
 
-import itertools
 import os
-import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
@@ -13,7 +11,7 @@ from numpy.typing import NDArray
 
 from marginbook._checks import Array
 from marginbook._errors import InputError
-from marginbook.tables import _delimited, _header, _limits, _numbers, _workbook
+from marginbook.tables import _delimited, _header, _layout, _limits, _numbers, _workbook
 from marginbook.tables._column import Column
 from marginbook.tables._dialect import Dialect
 from marginbook.tables._grid import Grid
@@ -24,7 +22,6 @@ _OTHER_FORMATS = {
     b"PAR1": "a Parquet file",
     b"%PDF": "a PDF file",
 }
-_TOTAL = re.compile(r"(grand )?totals?:?|sum:?|summe:?|gesamt:?|average:?|mean:?", re.IGNORECASE)
 
 
 class Table:
@@ -48,9 +45,9 @@ class Table:
 
     def __init__(self, _path: Path, _grid: Grid, _dialect: Dialect, _as_text: bool) -> None:
         notes = list(_grid.notes)
-        columns = _name_columns(_grid, _as_text, notes)
+        columns = _layout.name_columns(_grid, _as_text, notes)
         rows = _grid.body.index.to_numpy(dtype=np.int64)
-        keep = _data_rows(columns, rows, _as_text, notes)
+        keep = _layout.data_rows(columns, rows, _as_text, notes)
         if not keep.any():
             raise InputError("there are no rows of data under the column names.")
         if not keep.all():
@@ -86,7 +83,7 @@ class Table:
     def is_numeric(self, name: str) -> bool:
         """Say whether at least half of a column's values are numbers."""
         values, stray = self._parse(self._resolve(name))
-        return bool(np.count_nonzero(~np.isnan(values)) >= max(np.count_nonzero(stray), 1))
+        return int(np.count_nonzero(~np.isnan(values))) >= max(int(np.count_nonzero(stray)), 1)
 
     def numbers(self, name: str) -> Array:
         """Return a column as floats, with NaN where a value is missing.
@@ -125,7 +122,11 @@ class Table:
             return self._decimal
         if column.votes:
             return column.votes.most_common(1)[0][0]
-        marks = {mark for other in self._columns.values() for mark in other.votes}
+        return self._shared_mark
+
+    @cached_property
+    def _shared_mark(self) -> str | None:
+        marks = {mark for column in self._columns.values() for mark in column.votes}
         marks |= {self._decimal} if self._decimal else set()
         return marks.pop() if len(marks) == 1 else None
 
@@ -231,50 +232,3 @@ def _read_grid(path: Path, required: Sequence[str], dialect: Dialect, as_text: b
             raise InputError(f"this is {what}. Save the table as plain CSV or xlsx.")
     reader = _workbook if data.startswith(b"PK\x03\x04") else _delimited
     return reader.read(data, required, dialect, as_text)
-
-
-def _name_columns(grid: Grid, as_text: bool, notes: list[str]) -> dict[str, Column]:
-    """Pair names with cells. A column with neither is dropped, and no name is used twice."""
-    header = [_header.tidy(name) for name in grid.header]
-    header[0] = header[0].removeprefix("# ")  # as numpy.savetxt writes it
-    body = grid.body.reindex(columns=range(max(len(header), grid.body.shape[1])))
-    last_named = max(index for index, name in enumerate(header) if name or index == 0)
-    columns: dict[str, Column] = {}
-    for index, name in itertools.zip_longest(body.columns, header, fillvalue=""):
-        column = Column.of(body[index], as_text)
-        if not name and not column.filled().any():
-            continue
-        if index > last_named and grid.separator:
-            raise _delimited.too_many_cells(body.index[column.filled().argmax()], grid.separator)
-        unique = name or f"column {index + 1}"
-        while unique in columns or (unique != name and unique in header):
-            unique = f"{unique} ({index + 1})"
-        if name and unique != name:
-            notes.append(f"The name {name!r} is used again, for what is here called {unique!r}.")
-        columns[unique] = column
-    return columns
-
-
-def _data_rows(
-    columns: dict[str, Column], rows: NDArray[np.int64], as_text: bool, notes: list[str]
-) -> NDArray[np.bool_]:
-    """Mark all rows but blank ones, copies of the header, and totals or notes at the foot."""
-    counts = np.zeros(len(rows), dtype=np.int32)
-    repeats = np.ones(len(rows), dtype=bool)
-    for name, column in columns.items():
-        counts += column.filled()
-        repeats &= column.among({name.casefold()})
-    keep = (counts > 0) & ~repeats
-    if repeats.any():
-        notes.append(f"Skipped each repeat of the column names, first in row {rows[repeats][0]}.")
-    for index in [] if as_text else np.flatnonzero(keep)[:-11:-1]:
-        first = next(column for column in columns.values() if column.filled()[index])
-        word = first.word(index)
-        alone = counts[index] == 1 and len(columns) > 1 and re.search(r"[^\W\d_]{2}", word)
-        total = _TOTAL.fullmatch(word) and Counter(first.text())[word] == 1
-        if not (alone or total):
-            break
-        keep[index] = False
-        kind = "a note" if alone else "a summary"
-        notes.append(f"Skipped row {rows[index]}, {_header.quoted(word)}, as {kind} of the table.")
-    return keep
