@@ -5,6 +5,7 @@ import shutil
 import filelock
 import pytest
 
+from marginbook._sources import book_root
 from marginbook.cli import main
 
 
@@ -140,3 +141,12 @@ def test_two_commands_do_not_share_a_course(room, capsys):
     with filelock.FileLock(room.course / ".lock"):
         assert room.assign() == 2
     assert "another command" in capsys.readouterr().err
+
+
+def test_the_manuals_example_earns_its_points(empty_room):
+    page = (book_root() / "book/manual/teaching-authoring.md").read_text(encoding="utf-8")
+    source, course = empty_room.folder / "shrinkage.md", empty_room.course
+    source.write_text(page.split("````")[1].removeprefix("markdown\n"), encoding="utf-8")
+    assert empty_room.assign("id,name\n1,Ada\n", source=source) == 0
+    assert main(["grade", "shrinkage", f"{course}/solutions/shrinkage", f"--course={course}"]) == 0
+    assert "1,Ada,graded,5,7,2,5,unmarked" in (course / "grades/shrinkage.csv").read_text("utf-8")

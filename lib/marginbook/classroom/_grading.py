@@ -149,7 +149,8 @@ def _results(
         if (record := read_record(path)).get("key") == keys[student]:
             results[student] = Result(**record["result"])
     waiting = {student: job for student, job in work.items() if student not in results}
-    say(f"Running {len(waiting)} of {len(work)} notebooks; the others are unchanged.")
+    reused = f"; {len(results)} already graded" if results else ""
+    say(f"Running {len(waiting)} of {len(work)} notebooks{reused}.")
     arrivals = _examine_all(waiting, jobs or _processors())
     for student, result in tqdm(arrivals, total=len(waiting), disable=None, leave=False):
         record = {"key": keys[student], "result": asdict(result)}

@@ -58,6 +58,7 @@ class Process:
         setup = {
             "memory": limits.megabytes * 2**20,
             "file_size": _sandbox.SCRATCH_BYTES,
+            "lifetime": int(min(_STARTING_SECONDS + 100 * limits.seconds, 2**30)),
             "font_lists": _font_lists(),
             "watch_parent": os.name == "posix" and not limits.wrapper,
         }

@@ -152,7 +152,7 @@ _shown: list[str] = []
 
 
 def _handle(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any]:
-    output = sys.stdout = sys.stderr = _Output()  # type: ignore[assignment]
+    output = sys.stdout = sys.stderr = _Output()
     reply: dict[str, Any] = {}
     try:
         if "source" in request:
@@ -174,12 +174,17 @@ def _handle(request: dict[str, Any], namespace: dict[str, Any]) -> dict[str, Any
     return reply
 
 
-def _confine(memory: int, file_size: int) -> None:
+def _confine(memory: int, file_size: int, lifetime: int) -> None:
     with contextlib.suppress(ImportError):  # Windows has no limits of this kind
         import resource
 
-        limits = {resource.RLIMIT_AS: memory, resource.RLIMIT_FSIZE: file_size}
-        for kind, most in (limits | {resource.RLIMIT_CORE: 0}).items():
+        limits = {
+            resource.RLIMIT_AS: memory,
+            resource.RLIMIT_FSIZE: file_size,
+            resource.RLIMIT_CORE: 0,
+            resource.RLIMIT_CPU: lifetime,  # ends an orphan that never yields to `_die_with`
+        }
+        for kind, most in limits.items():
             with contextlib.suppress(ValueError, OSError):  # macOS refuses RLIMIT_AS
                 resource.setrlimit(kind, (most, most))
 
@@ -212,7 +217,7 @@ def main() -> None:
     if setup["watch_parent"]:
         threading.Thread(target=_die_with, args=(os.getppid(),), daemon=True).start()
     _prepare_matplotlib(setup["font_lists"])
-    _confine(setup["memory"], setup["file_size"])
+    _confine(setup["memory"], setup["file_size"], setup["lifetime"])
     sys.meta_path.insert(0, _NoLibrary())
     warnings.simplefilter("ignore")
     hooks, notebook = type(sys)("_grading"), type(sys)("__main__")

@@ -28,9 +28,10 @@ class _Failed(Exception):
     """Carries a sentence that was written for the student to read."""
 
 
-def expect(condition: object, message: str = _WRONG) -> None:
+def expect(condition: ArrayLike, message: str = _WRONG) -> None:
     """Fail the hidden check, showing `message` to the student, unless `condition` holds."""
-    if not np.all(np.asarray(condition)):
+    # Comparing with an empty array gives an empty condition, of which everything is true.
+    if not (np.size(condition) and np.all(condition)):
         raise _Failed(message)
 
 
