@@ -211,8 +211,8 @@ def _sample(
 def _bernstein(moments: Array, span: Array | float, count: int, log_term: float) -> Array:
     """Bound the one-sided error of a mean of values that lie in an interval of length `span`.
 
-    The bound fails with probability 2·exp(−log_term): Maurer and Pontil, "Empirical Bernstein
-    Bounds and Sample Variance Penalization" (2009), Theorem 4.
+    The bound fails with probability 2·exp(−log_term). It is the empirical Bernstein inequality of
+    Maurer and Pontil (2009).
     """
     variance = np.maximum(moments[1] - moments[0] ** 2, 0) * count / (count - 1)
     return np.sqrt(2 * variance * log_term / count) + 7 * span * log_term / (3 * (count - 1))
