@@ -1,6 +1,60 @@
 format: jb-book
 root: book/index
 parts:
-  - caption: Accuracy against robustness
+  - caption: Before you start
     chapters:
+      - file: book/map
+      - file: book/notation
+      - file: book/primers/transport
+      - file: book/primers/kernels
+  - caption: The first paper
+    chapters:
+      - file: book/tradeoffs/index
+      - file: book/tradeoffs/duality
       - file: book/tradeoffs/linear-risk
+      - file: book/tradeoffs/linear-front
+      - file: book/tradeoffs/isotropic
+      - file: book/tradeoffs/mixture-surrogate
+      - file: book/tradeoffs/mixture-risk
+      - file: book/tradeoffs/mixture-front
+      - file: book/tradeoffs/no-tradeoff
+      - file: book/tradeoffs/first-order
+      - file: book/tradeoffs/random-features
+      - file: book/tradeoffs/bounded-weights
+  - caption: The second paper
+    chapters:
+      - file: book/descent/index
+      - file: book/descent/tangent-kernel
+      - file: book/descent/separability
+      - file: book/descent/one-step
+      - file: book/descent/kernel-progress
+      - file: book/descent/short-path
+      - file: book/descent/convergence
+      - file: book/descent/training-error
+  - caption: Both together
+    chapters:
+      - file: book/beyond/index
+  - caption: What was checked
+    chapters:
+      - file: book/status
+      - file: book/errata
+      - file: book/bibliography
+  - caption: Manual
+    chapters:
+      - file: book/manual/installing
+      - file: book/manual/rerunning
+      - file: book/manual/own-data
+        sections:
+          - file: book/manual/tables
+          - file: book/manual/estimators
+      - file: book/manual/teaching
+        sections:
+          - file: book/manual/teaching-authoring
+          - file: book/manual/teaching-security
+      - file: book/manual/speed
+      - file: book/manual/api
+        sections:
+          - file: book/manual/api-tradeoffs
+          - file: book/manual/api-descent
+          - file: book/manual/api-tools
+      - file: book/manual/contributing

@@ -15,10 +15,12 @@ each_page = pytest.mark.parametrize("docname", DOCNAMES)
 UNRENDERED = """() => {
     const article = document.querySelector("article.bd-article");
     const broken = [...article.querySelectorAll("mjx-merror, mjx-mtext[style*='red']")];
-    const skipped = [...article.querySelectorAll(".math")].filter(e => !e.querySelector("mjx-container"));
+    const skipped = [...article.querySelectorAll(".math")]
+        .filter(e => !e.querySelector("mjx-container"));
     const prose = article.cloneNode(true);
     prose.querySelectorAll("pre, code, mjx-container").forEach(e => e.remove());
-    const leftover = prose.textContent.match(/.{0,30}(\\$|\\\\[a-zA-Z(]|\\{(ref|doc|glue)).{0,30}/g);
+    const leftover = prose.textContent
+        .match(/.{0,30}(\\$|\\\\[a-zA-Z(]|\\{(ref|doc|glue)).{0,30}/g);
     return [...broken, ...skipped].map(e => e.textContent).concat(leftover ?? []);
 }"""
 

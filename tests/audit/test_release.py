@@ -1,0 +1,69 @@
+"""Installed outside the checkout, the commands work anywhere. Two cold builds agree."""
+
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from marginbook._sources import book_root
+from marginbook.running import build, catalogue, folder, provenance, rerun
+
+pytestmark = pytest.mark.audit
+
+ASCII_LOCALE = {"LC_ALL": "C", "PYTHONCOERCECLOCALE": "0", "PYTHONUTF8": "0"}
+
+
+def call(*command, cwd=None):
+    result = subprocess.run(
+        command, cwd=cwd, env=os.environ | ASCII_LOCALE, capture_output=True, encoding="utf-8"
+    )
+    assert result.returncode == 0, result.stdout + result.stderr
+    return result.stdout
+
+
+def contents(package):
+    """All that a package holds, but for Python's own cache of bytecode."""
+    files = [each for each in package.rglob("*") if each.is_file() and each.suffix != ".pyc"]
+    return provenance.files_digest(package, files)
+
+
+def test_a_wheel_and_a_git_url_work_from_any_folder_and_build_the_same_book(tmp_path):
+    """pip takes the git URL's last commit, so commit first."""
+    call(sys.executable, "-m", "build", "--outdir", tmp_path / "dist", book_root())
+    (wheel,) = (tmp_path / "dist").glob("*.whl")
+    environment = tmp_path / "an environment"
+    call(sys.executable, "-m", "venv", environment)
+    python, marginbook = environment / "bin/python", environment / "bin/marginbook"
+    pip = [python, "-m", "pip", "install", "-c", book_root() / "constraints.txt"]
+
+    builds = []
+    for name, url in (("wheel", wheel.as_uri()), ("git", f"git+{book_root().as_uri()}")):
+        work = tmp_path / f"from the {name}"
+        work.mkdir()
+        call(python, "-m", "pip", "uninstall", "--yes", "marginbook")
+        # The book needs no extra, so the first build is made without any.
+        call(*pip, f"marginbook @ {url}")
+        where = "import marginbook; print(marginbook.__path__[0])"
+        package = Path(call(python, "-c", where, cwd=work).strip())
+        assert package.is_relative_to(environment)
+        before = contents(package)
+
+        call(marginbook, "build", cwd=work)
+        assert (work / "_build/html/book/status.html").is_file()
+        builds.append(work / "_build")
+        call(marginbook, "run", "linear-risk", "-p", "eps=1", "--out", "a run", cwd=work)
+        assert folder.read(work / "a run")["parameters"]["eps"] == 1
+
+        call(*pip, f"marginbook[classroom] @ {url}")
+        (work / "roster.csv").write_text("id,name\n007,Zoë\n", encoding="utf-8")
+        call(marginbook, "assign", "duality", "--roster", "roster.csv", "--course", "c", cwd=work)
+        assert list((work / "c/release/duality/007").glob("*.ipynb"))
+        assert contents(package) == before
+
+    for page in filter(lambda page: page.executable, catalogue.pages()):
+        first, second = (build.run_folder(out, page) for out in builds)
+        assert list(rerun.differences(first, second)) == [], page.name
+        for key in ("claims", "numbers"):
+            assert folder.read(first)[key] == folder.read(second)[key], page.name

@@ -1,0 +1,27 @@
+"""The PDF has its maths, figures and opened solutions. One chapter stands for the book."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from marginbook.running import catalogue, printing
+
+
+@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler's pdftotext")
+def test_a_chapter_prints_whole(built, tmp_path):
+    try:
+        printing.require_browser()
+    except ValueError as error:
+        pytest.skip(str(error))
+    pages = [catalogue.page("book/index"), catalogue.chapter("linear-risk")]
+    target = tmp_path / "book.pdf"
+    printing.print_book(built / "html", pages, target)
+
+    text = " ".join(subprocess.check_output(["pdftotext", target, "-"], encoding="utf-8").split())
+    assert "Proposition 3.2 (Adversarial risk of linear regression)" in text
+    assert "Only one step of the proof used the Euclidean norm" in text
+    assert "Shown at radius" in text
+    assert "\\theta" not in text
+    images = subprocess.check_output(["pdfimages", "-list", target], text=True)
+    assert images.count(" image ") == 4
