@@ -40,7 +40,8 @@ class Reduced:
 
 def compress(*blocks: Array) -> Array:
     """Return a few rows with the same inner products between columns as all the `blocks`."""
-    return np.asarray(np.linalg.qr(np.vstack(blocks), mode="r"))
+    rows = np.vstack(blocks) if len(blocks) > 1 else blocks[0]
+    return np.asarray(np.linalg.qr(rows, mode="r"))
 
 
 def reduce(root: Array, count: float, movable: NDArray[np.bool_]) -> Reduced:

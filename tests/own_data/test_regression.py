@@ -110,6 +110,11 @@ def test_a_radius_too_large_for_any_column(run, homes, tmp_path):
     assert pd.read_csv(tmp_path / "out/worst-case.csv").area.to_numpy() == pytest.approx(homes.area)
 
 
+def test_a_perfect_fit_that_is_also_the_most_robust(run, homes):
+    text = run("tradeoff", homes.assign(y=2 * homes.age), "--eps", 0.1)[1]
+    assert "there is no trade-off" in " ".join(text.split())
+
+
 def test_a_radius_of_zero_is_least_squares(tradeoff, homes):
     result = tradeoff(homes, eps=0)
     best = result["baselines"]["least_squares"]["standard_risk"]

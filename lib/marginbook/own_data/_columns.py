@@ -70,13 +70,15 @@ def levels_of(
 
 def is_constant(values: Array) -> bool:
     """Say whether `values` differ by rounding at most."""
+    if len(values) > 100 and not is_constant(values[:100]):
+        return False
     low, high = values.min(), values.max()
     return bool(high - low <= 1e-14 * max(abs(low), abs(high)))
 
 
 def why_unusable(table: Table, name: str, missing: NDArray[np.bool_]) -> str | None:
     """Return the reason to leave out a column that the user did not ask for by name."""
-    if missing.mean() > 0.5:
+    if np.count_nonzero(missing) > len(missing) / 2:
         return "it is empty" if missing.all() else "more than half of its values are missing"
     if _IDENTIFIER.fullmatch(name):
         return "its name marks it as an identifier"

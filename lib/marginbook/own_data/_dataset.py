@@ -48,7 +48,11 @@ class Dataset:
     @cached_property
     def deviation(self) -> Array:
         """Each feature's standard deviation, dividing by n as scikit-learn's scaler does."""
-        return np.array([column.std() for column in self.X.T])
+        centred, squares = np.empty(len(self.y)), []
+        for column, mean in zip(self.X.T, self.mean, strict=True):
+            np.subtract(column, mean, out=centred)
+            squares.append(centred @ centred)
+        return np.sqrt(np.array(squares) / len(self.y))
 
     def units(self, scale: str) -> Array:
         """Return the length, in each column's own units, that counts as a move of 1."""
@@ -140,7 +144,8 @@ def _complete_rows(
     table: Table, gaps: dict[str, NDArray[np.bool_]], notes: list[str]
 ) -> NDArray[np.bool_]:
     incomplete = np.logical_or.reduce(list(gaps.values()))
-    counts = sorted(((int(gap.sum()), name) for name, gap in gaps.items()), key=lambda c: -c[0])
+    counts = [(int(np.count_nonzero(gap)), name) for name, gap in gaps.items()]
+    counts.sort(key=lambda pair: -pair[0])
     where = ", ".join(f"{count:,} in {quoted(name)}" for count, name in counts[:5] if count)
     if np.count_nonzero(~incomplete) < 3:
         raise InputError(

@@ -104,16 +104,17 @@ def _compress(data: Dataset, question: Question) -> _Folds:
     count, width = len(data.y), len(data.names) + 2
     folds = assign_folds(np.zeros(count), question.seed)
     units, centre = data.units(question.scale), data.y.mean()
-    roots = [np.zeros((0, width))] * FOLDS
-    size = max(8192, 20 * width)  # small enough for the cache, and long beside a factor
+    pieces: list[list[Array]] = [[] for _ in range(FOLDS)]
+    size = max(8192, 100 * width)  # small enough for the cache, and long beside a factor
     for start in range(0, count, size):
         rows = slice(start, start + size)
-        block = np.ones((len(data.y[rows]), width))
-        block[:, 1:-1], block[:, -1] = (data.X[rows] - data.mean) / units, data.y[rows] - centre
-        roots = [
-            _fixed_columns.compress(root, block[folds[rows] == fold])
-            for fold, root in enumerate(roots)
-        ]
+        block = np.ones((width, len(data.y[rows])))  # by columns, as X is and as LAPACK wants
+        np.subtract(data.X[rows].T, data.mean[:, None], out=block[1:-1])
+        block[-1] = data.y[rows] - centre
+        for fold, factors in enumerate(pieces):
+            members = np.flatnonzero(folds[rows] == fold)
+            factors.append(_fixed_columns.compress(block.take(members, axis=1).T))
+    roots = [_fixed_columns.compress(*factors) / [1, *units, 1] for factors in pieces]
     counts = np.bincount(folds, minlength=FOLDS).astype(float)
     return _Folds(roots, counts, np.append(False, data.movable), question.eps)
 
@@ -129,7 +130,7 @@ def _model(
 
 def _least_weight(moments: linear.Moments, eps: float, limit: float) -> float:
     """Return the least weight, so the most robust model, whose standard risk is within `limit`."""
-    weights = np.append(0, np.logspace(-12, 24, 37))
+    weights = np.append(0, np.logspace(-12, 200, 213))  # units can be far apart
     for _ in range(10):  # each round narrows the bracket sixteenfold
         allowed = linear.pareto_front(moments, eps, weights).standard_risk <= limit
         if not allowed.any():

@@ -85,13 +85,16 @@ def _answer(result: Tradeoff) -> Paragraph:
         which = f"logistic regression with a {_NAMES[chosen.details['path']]} penalty of "
         which += readable(chosen.details["penalty"])
     elif chosen.details["weight"] is None:
-        which = "least squares itself"
+        which = "the one at weight ∞"
     else:
         which = f"the one at weight {readable(chosen.details['weight'])}"
     basis = "held-out error" if result.chosen_on == "held_out" else "error"
     text = f"The most robust model within {question.within:g}% of the best {basis} is {which}. "
     if np.allclose(chosen.coefficients, best.coefficients, rtol=1e-6, atol=0):
-        text += f"It is {rival}, so this allowance buys no robustness."
+        if chosen.adversarial_risk <= result.front[0].adversarial_risk * (1 + 1e-9):
+            text += f"It is both {rival} and the most robust: here there is no trade-off."
+        else:
+            text += f"It is {rival}, so this allowance buys no robustness."
     else:
         text += (
             f"Against {rival}, its worst-case error goes from "

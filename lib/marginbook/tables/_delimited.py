@@ -69,7 +69,7 @@ def read(data: bytes, required: Sequence[str], dialect: Dialect, as_text: bool) 
     body = _parse(stream, separator, width, top + 2, options)
     if len(body) < line_count:
         _check_quotes(body, separator, len(sample[top]))
-    if "na_values" in options and body.isna().all(axis=1).any():
+    if "na_values" in options and body[body[0].isna()].isna().all(axis=1).any():
         notes += _rows_of_gaps(data, separator, dialect)
     return Grid(sample[top], body, notes, separator, decimal)
 

@@ -43,7 +43,8 @@ def data_rows(
     repeats = np.ones(len(rows), dtype=bool)
     for name, column in columns.items():
         counts += column.filled()
-        repeats &= column.among({name.casefold()})
+        if repeats.any():
+            repeats &= column.among({name.casefold()})
     keep = (counts > 0) & ~repeats
     if repeats.any():
         notes.append(f"Skipped each repeat of the column names, first in row {rows[repeats][0]}.")

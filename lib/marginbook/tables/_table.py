@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,6 +23,14 @@ _OTHER_FORMATS = {
     b"PAR1": "a Parquet file",
     b"%PDF": "a PDF file",
 }
+
+
+class _Reading(NamedTuple):
+    """A column read as numbers."""
+
+    values: Array
+    stray: NDArray[np.intp]  # where it has words that are neither numbers nor "no value"
+    numeric: bool
 
 
 class Table:
@@ -57,7 +66,7 @@ class Table:
         self._separator, self._decimal = _grid.separator, _grid.decimal
         self._header = [_header.tidy(name) for name in _grid.header]
         self._missing = {_header.tidy(word).casefold() for word in _dialect.missing}
-        self._parsed: dict[str, tuple[Array, NDArray[np.bool_]]] = {}
+        self._parsed: dict[str, _Reading] = {}
 
     def find(self, name: str) -> str:
         """Return the table's own spelling of a column name."""
@@ -74,16 +83,17 @@ class Table:
     def missing(self, name: str) -> NDArray[np.bool_]:
         """Mark the cells of a column that are blank or say "no value", as ``NA`` does."""
         name = self._resolve(name)
-        values, stray = self._parse(name)
-        if self.is_numeric(name):
-            return np.isnan(values) & ~stray
+        reading = self._parse(name)
+        if reading.numeric:
+            gaps = np.isnan(reading.values)
+            gaps[reading.stray] = False
+            return gaps
         column = self._columns[name]
         return ~column.filled() | column.among(_numbers.MISSING_TEXT | self._missing)
 
     def is_numeric(self, name: str) -> bool:
         """Say whether at least half of a column's values are numbers."""
-        values, stray = self._parse(self._resolve(name))
-        return int(np.count_nonzero(~np.isnan(values))) >= max(int(np.count_nonzero(stray)), 1)
+        return self._parse(self._resolve(name)).numeric
 
     def numbers(self, name: str) -> Array:
         """Return a column as floats, with NaN where a value is missing.
@@ -95,11 +105,11 @@ class Table:
         """
         name = self._resolve(name)
         column = self._columns[name]
-        values, stray = self._parse(name)
+        values, stray, _ = self._parse(name)
         with _about(self._path):
-            if stray.any():
-                raise self._stray_words(name, np.flatnonzero(stray))
-            if self._mark(column) is None:
+            if stray.size:
+                raise self._stray_words(name, stray)
+            if column.words and self._mark(column) is None:
                 self._check_ambiguity(name)
             signs = set("".join(column.words)) & set(_numbers.CURRENCIES)
             if len(signs) > 1:
@@ -130,17 +140,19 @@ class Table:
         marks |= {self._decimal} if self._decimal else set()
         return marks.pop() if len(marks) == 1 else None
 
-    def _parse(self, name: str) -> tuple[Array, NDArray[np.bool_]]:
+    def _parse(self, name: str) -> _Reading:
         if name not in self._parsed:
             column = self._columns[name]
-            mark = self._mark(column) or "."
-            values = column.parse(mark)
-            gaps = column.among(_numbers.MISSING_NUMBER | self._missing)
-            stray = np.isnan(values) & column.filled() & ~gaps
-            if self._missing:
+            values, stray = column.numbers, np.zeros(0, dtype=np.intp)
+            if column.words or self._missing:
+                mark = self._mark(column) or "."
+                gaps = column.among(_numbers.MISSING_NUMBER | self._missing)
+                values = column.parse(mark)
+                stray = np.flatnonzero(np.isnan(values) & column.filled() & ~gaps)
                 codes = [_numbers.parse(word, m) for word in self._missing for m in (mark, ".")]
                 values = np.where(gaps | np.isin(values, codes), np.nan, values)
-            self._parsed[name] = values, stray
+            count = len(values) - int(np.count_nonzero(np.isnan(values)))
+            self._parsed[name] = _Reading(values, stray, count >= max(len(stray), 1))
         return self._parsed[name]
 
     def _stray_words(self, name: str, where: NDArray[np.intp]) -> InputError:
