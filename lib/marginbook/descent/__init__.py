@@ -13,6 +13,7 @@ from marginbook.descent.network import (
     signs,
     symmetric_start,
 )
+from marginbook.descent.robustness import certified_distances, lipschitz_constant
 from marginbook.descent.training import Run, train
 
 __all__ = [
@@ -21,6 +22,7 @@ __all__ = [
     "Margin",
     "Run",
     "bounds",
+    "certified_distances",
     "certify_margin",
     "datasets",
     "finite_kernel",
@@ -29,6 +31,7 @@ __all__ = [
     "gradient",
     "gradient_l1",
     "infinite_kernel",
+    "lipschitz_constant",
     "loss",
     "outputs",
     "signs",
