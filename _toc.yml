@@ -31,9 +31,14 @@ parts:
       - file: book/descent/short-path
       - file: book/descent/convergence
       - file: book/descent/training-error
+      - file: book/descent/complexity
+      - file: book/descent/generalization
+      - file: book/descent/width
   - caption: Both together
     chapters:
       - file: book/beyond/index
+      - file: book/beyond/robust-networks
+      - file: book/beyond/open-questions
   - caption: What was checked
     chapters:
       - file: book/status

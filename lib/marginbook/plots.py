@@ -8,6 +8,7 @@ colour blindness can tell apart.
 
 import base64
 import io
+import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -44,6 +45,10 @@ POSITIVE = "#0072B2"
 NEGATIVE = "#E69F00"
 # For a classifier's output: the negative class, white at 0, the positive class.
 SIGNED = LinearSegmentedColormap.from_list("signed", ["#F3CF80", "white", "#80B8D8"])
+
+# Notes about matplotlib's own fonts and font cache would count as warnings of the chapter.
+for _name in ("fontTools", "matplotlib.font_manager"):
+    logging.getLogger(_name).setLevel(logging.ERROR)
 
 _WIDTH = 7.2
 _DPI = 170

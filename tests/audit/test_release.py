@@ -1,6 +1,7 @@
 """Installed outside the checkout, the commands work anywhere. Two cold builds agree."""
 
 import os
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -37,13 +38,13 @@ def test_a_wheel_and_a_git_url_work_from_any_folder_and_build_the_same_book(tmp_
     call(sys.executable, "-m", "venv", environment)
     python, marginbook = environment / "bin/python", environment / "bin/marginbook"
     pip = [python, "-m", "pip", "install", "-c", book_root() / "constraints.txt"]
+    work = tmp_path / "my work"
+    work.mkdir()
+    (work / "roster.csv").write_text("id,name\n007,Zoë\n", encoding="utf-8")
 
-    builds = []
     for name, url in (("wheel", wheel.as_uri()), ("git", f"git+{book_root().as_uri()}")):
-        work = tmp_path / f"from the {name}"
-        work.mkdir()
         call(python, "-m", "pip", "uninstall", "--yes", "marginbook")
-        # The book needs no extra, so the first build is made without any.
+        # The book needs no extra, so the first build, which is cold, is made without any.
         call(*pip, f"marginbook @ {url}")
         where = "import marginbook; print(marginbook.__path__[0])"
         package = Path(call(python, "-c", where, cwd=work).strip())
@@ -52,18 +53,18 @@ def test_a_wheel_and_a_git_url_work_from_any_folder_and_build_the_same_book(tmp_
 
         call(marginbook, "build", cwd=work)
         assert (work / "_build/html/book/status.html").is_file()
-        builds.append(work / "_build")
-        call(marginbook, "run", "linear-risk", "-p", "eps=1", "--out", "a run", cwd=work)
-        assert folder.read(work / "a run")["parameters"]["eps"] == 1
+        shutil.rmtree(work / "_build/html")
+        call(marginbook, "run", "linear-risk", "-p", "eps=1", "--out", f"{name} run", cwd=work)
+        assert folder.read(work / f"{name} run")["parameters"]["eps"] == 1
 
         call(*pip, f"marginbook[classroom] @ {url}")
-        (work / "roster.csv").write_text("id,name\n007,Zoë\n", encoding="utf-8")
-        call(marginbook, "assign", "duality", "--roster", "roster.csv", "--course", "c", cwd=work)
-        assert list((work / "c/release/duality/007").glob("*.ipynb"))
+        call(marginbook, "assign", "duality", "--roster", "roster.csv", "--course", name, cwd=work)
+        assert list((work / name / "release/duality/007").glob("*.ipynb"))
         assert contents(package) == before
 
+    call(sys.executable, "-m", "marginbook", "build", cwd=book_root())
     for page in filter(lambda page: page.executable, catalogue.pages()):
-        first, second = (build.run_folder(out, page) for out in builds)
+        first, second = (build.run_folder(root / "_build", page) for root in (book_root(), work))
         assert list(rerun.differences(first, second)) == [], page.name
         for key in ("claims", "numbers"):
             assert folder.read(first)[key] == folder.read(second)[key], page.name

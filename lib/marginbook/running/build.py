@@ -1,6 +1,7 @@
 """Build the book: execute what is out of date, then let Jupyter Book assemble the runs."""
 
 import os
+import re
 import shutil
 import subprocess
 import sys
@@ -150,13 +151,13 @@ def _assemble(runs: dict[catalogue.Page, Path], draft: Path) -> bool:
         capture_output=True,
         encoding="utf-8",
         errors="replace",
-        env=os.environ | {"PYTHONUTF8": "1", "NO_COLOR": "1"},
+        env=os.environ | {"PYTHONUTF8": "1"},
         check=False,
     )
     if result.returncode:
         # Jupyter Book ends with a traceback of its own, which adds nothing to Sphinx's messages.
         log = result.stderr.rpartition("Traceback (most recent call last)")[0] or result.stderr
-        log = log.replace(f"{source.resolve()}{os.sep}", "").strip()
+        log = re.sub(r"\x1b\[[\d;]*m", "", log).replace(f"{source.resolve()}{os.sep}", "").strip()
         print(
             f"marginbook: the pages have errors, so the site is unchanged.\n{log}", file=sys.stderr
         )

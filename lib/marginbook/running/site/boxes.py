@@ -8,6 +8,7 @@ from sphinx.application import Sphinx
 from sphinx.util.docutils import SphinxDirective
 from sphinx_proof.nodes import unenumerable_node
 
+from marginbook.running import catalogue
 from marginbook.running.references import box_name
 
 
@@ -51,8 +52,9 @@ def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
         link = addnodes.download_reference(
             "", "", nodes.inline(text="Download this page as a notebook"), reftarget=f"/{target}"
         )
-        section = next(doctree.findall(nodes.section))
-        section.insert(1, nodes.paragraph("", "", link, classes=["notebook-link"]))
+        result = catalogue.page(app.env.docname).about.get("result", "")
+        line = nodes.paragraph("", "", nodes.strong(text=result), link, classes=["notebook-link"])
+        next(doctree.findall(nodes.section)).insert(1, line)
 
 
 def setup(app: Sphinx) -> None:

@@ -65,8 +65,13 @@ def layout(needs: dict[str, list[str]]) -> tuple[dict[Slot, tuple[float, float]]
     def depth(name: str) -> int:
         return 1 + max(map(depth, needs[name]), default=-1)
 
+    def level(name: str) -> int:
+        """A result that needs nothing sits just above its first use."""
+        uses = [depth(other) for other in needs if name in needs[other]]
+        return depth(name) if needs[name] else min(uses, default=1) - 1
+
     routes: list[list[Slot]] = [
-        [start, *((start, end, row) for row in range(depth(start) + 1, depth(end))), end]
+        [start, *((start, end, row) for row in range(level(start) + 1, level(end))), end]
         for end, starts in needs.items()
         for start in starts
         # An arrow that other arrows imply would only add clutter.
@@ -79,7 +84,7 @@ def layout(needs: dict[str, list[str]]) -> tuple[dict[Slot, tuple[float, float]]
         below[upper].append(lower)
     rows: dict[int, list[Slot]] = defaultdict(list)
     for slot in above:
-        rows[depth(slot) if isinstance(slot, str) else slot[2]].append(slot)
+        rows[level(slot) if isinstance(slot, str) else slot[2]].append(slot)
 
     x = dict.fromkeys(above, 0.0)
     # Sweep down and up, ordering each row by where its neighbours are, to untangle the arrows.
