@@ -105,6 +105,8 @@ def test_files_as_people_save_them(tmp_path, content):
     [
         (b"seed: 1\nseed: 2", "twice"),
         (b'{"seed": 1, "seed": 2}', "twice"),
+        (b"", "sets no parameter"),
+        (b'{"seed": null}', "got null"),
         (b"- 1\n- 2", "does not map"),
         (b"seed: [1", "line 1"),
         (b"\x00\x01\x02", "not YAML"),

@@ -60,7 +60,7 @@ class Parameter:
         if self.range.startswith("{"):
             wanted = f"one of {self.range[1:-1]}"
         got = repr(str(given)[:60]) if isinstance(given, Scalar) else "a list or a mapping"
-        hint = ""
+        got, hint = "null" if given is None else got, ""
         if value is None and isinstance(given, str) and re.search(r"\d,\d|^\s*0\d", given):
             hint = " Write decimals with a point, with no thousands separator or leading zero."
         raise InputError(f"{subject} must be {wanted}, got {got}.{hint}")

@@ -69,7 +69,7 @@ def _yaml_pairs(text: str, path: Path) -> list[tuple[str, object]]:
         cause = getattr(error, "problem", None) or "it is not text"
         raise InputError(f"{path}{place} is not YAML or JSON: {cause}. {_EXAMPLE}") from None
     if root is None:
-        return []
+        raise InputError(f"{path} sets no parameter. {_EXAMPLE}")
     if not isinstance(root, yaml.MappingNode) or not all(
         isinstance(key, yaml.ScalarNode) for key, _ in root.value
     ):

@@ -78,8 +78,6 @@ class Moments:
         y : array_like of shape (n,)
             Responses.
         """
-        from scipy.linalg.lapack import dgeqrt
-
         X = _checks.array("X", X, None, None)
         y = _checks.array("y", y, len(X))
         data = np.empty((len(X), X.shape[1] + 1), order="F")
@@ -87,9 +85,7 @@ class Moments:
         with np.errstate(over="ignore", invalid="ignore"):
             joint = data.T @ data / len(data)
         _check_sizes(joint, data.any(axis=0), "X", "y")
-        # LAPACK's recursive QR is several times faster on tall data than the one NumPy calls.
-        factor, _, _ = dgeqrt(min(8, *data.shape), data, overwrite_a=True)
-        root = np.triu(factor[: min(data.shape)]) / math.sqrt(len(data))
+        root = _triangular_factor(data) / math.sqrt(len(data))
         moments = cls.__new__(cls)
         moments._store(joint, root, 16 * math.sqrt(data.size) * _ROUNDING)
         return moments
@@ -112,6 +108,17 @@ class Moments:
     @cached_property
     def _spectrum(self) -> Spectrum:
         return decompose(*vars(self)["_factor"])
+
+
+def _triangular_factor(data: Array) -> Array:
+    """Return the R of a QR decomposition. `data` may be overwritten."""
+    if len(data) <= 4 * data.shape[1]:
+        return np.linalg.qr(data, mode="r")
+    # On tall data LAPACK's recursive QR is several times faster, which repays importing SciPy.
+    from scipy.linalg.lapack import dgeqrt
+
+    factor, _, _ = dgeqrt(min(8, *data.shape), data, overwrite_a=True)
+    return np.triu(factor[: data.shape[1]])
 
 
 def _check_sizes(joint: Array, nonzero: ArrayLike, features: str, response: str) -> None:
