@@ -22,7 +22,7 @@ dependencies:
   - platformdirs>=4.0
   - psutil>=5.9
   - pyyaml>=6.0
-  - scikit-learn>=1.6
+  - scikit-learn>=1.8
   - scipy>=1.14
   - threadpoolctl>=3.5
   - tqdm>=4.66
