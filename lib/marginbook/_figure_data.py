@@ -3,6 +3,7 @@
 import csv
 import io
 from collections.abc import Iterator, Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -47,7 +48,7 @@ def _series(ax: Axes) -> Iterator[tuple[str, Artist]]:
 
 
 def _pieces(artist: Artist, ax: Axes) -> Iterator[tuple[str, Array]]:
-    def stack(*columns: object) -> Array:
+    def stack(*columns: Any) -> Array:
         flat = [np.ma.filled(np.ma.ravel(part).astype(float), np.nan) for part in columns]
         return np.column_stack(flat)
 
@@ -66,12 +67,13 @@ def _pieces(artist: Artist, ax: Axes) -> Iterator[tuple[str, Array]]:
             corners = np.asarray(path.vertices)
             yield "contour", stack(*corners.T, np.full(len(corners), level))
     elif isinstance(artist, QuadMesh):
-        grid, values = np.asarray(artist.get_coordinates()), np.ma.ravel(artist.get_array())
+        grid = np.asarray(artist.get_coordinates())
+        values: Array = np.ma.asarray(artist.get_array()).ravel()
         if grid[..., 0].size != values.size:
             grid = (grid[1:, 1:] + grid[:-1, :-1]) / 2
         yield "cell", stack(grid[..., 0], grid[..., 1], values)
     elif isinstance(artist, AxesImage):
-        values = np.ma.atleast_3d(artist.get_array()).mean(axis=2)
+        values = np.ma.atleast_3d(np.ma.asarray(artist.get_array())).mean(axis=2)
         left, right, bottom, top = artist.get_extent()
         first, last = (top, bottom) if artist.origin == "upper" else (bottom, top)
         x = np.linspace(left, right, 2 * values.shape[1] + 1)[1::2]

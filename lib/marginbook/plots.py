@@ -6,8 +6,6 @@ classes, and ``ACCENT`` is one more series. The colours are Okabe and Ito's, whi
 colour blindness can tell apart.
 """
 
-import base64
-import io
 import logging
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -19,9 +17,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap, to_hex
 from matplotlib.figure import Figure
 from numpy.typing import ArrayLike
-from PIL import Image
 
-from marginbook import _figure_data, _records
+from marginbook import _figure_data, _images, _records
 from marginbook._text import readable
 
 __all__ = [
@@ -51,7 +48,6 @@ for _name in ("fontTools", "matplotlib.font_manager"):
     logging.getLogger(_name).setLevel(logging.ERROR)
 
 _WIDTH = 7.2
-_DPI = 170
 _STYLE: Any = {
     "axes.prop_cycle": cycler(color=[THEORY, MEASURED, ACCENT, PRINTED, NEGATIVE, "#56B4E9"]),
     "axes.spines.top": False,
@@ -108,17 +104,17 @@ def measured(
     **style: Any,
 ) -> None:
     """Draw measurements as points, with bars of half-length `error` if it is given."""
-    defaults = {"color": MEASURED, "fmt": "o", "elinewidth": 1, "zorder": 3}
-    ax.errorbar(x, y, yerr=error, label=label, **(defaults | style))
+    style = {"color": MEASURED, "fmt": "o", "elinewidth": 1, "zorder": 3, **style}
+    ax.errorbar(x, y, yerr=error, label=label, **style)
 
 
 def classes(ax: Axes, X: ArrayLike, y: ArrayLike, **style: Any) -> None:
     """Draw the first two columns of `X`: blue discs for label +1, orange triangles for −1."""
     points, labels = np.asarray(X), np.asarray(y)
     for sign, name, colour, marker in ((1, "+1", POSITIVE, "o"), (-1, "−1", NEGATIVE, "^")):
-        defaults = {"s": 18, "linewidths": 0, "zorder": 3, "label": f"$y$ = {name}"}
-        chosen = points[labels == sign]
-        ax.scatter(*chosen[:, :2].T, **(defaults | {"color": colour, "marker": marker} | style))
+        role = {"color": colour, "marker": marker, "label": f"$y$ = {name}"}
+        options = {"s": 18, "linewidths": 0, "zorder": 3, **role, **style}
+        ax.scatter(*points[labels == sign, :2].T, **options)
 
 
 def shades(count: int) -> list[str]:
@@ -162,15 +158,6 @@ def _line(
     ax.plot(x, y, label=label, **(role | mpl.cbook.normalize_kwargs(style, mpl.lines.Line2D)))
 
 
-def _png(fig: Figure) -> str:
-    """Return the figure in base 64. A palette of 256 colours makes it a third of the size."""
-    pixels, packed = io.BytesIO(), io.BytesIO()
-    fig.savefig(pixels, format="tiff", dpi=_DPI)
-    image = Image.open(pixels).convert("RGB").quantize(method=Image.Quantize.MAXCOVERAGE)
-    image.save(packed, format="png")
-    return base64.b64encode(packed.getvalue()).decode()
-
-
 def _publish(
     frames: Sequence[Figure],
     texts: Sequence[str],
@@ -181,7 +168,7 @@ def _publish(
     label: str | None,
 ) -> None:
     still = frames[start]
-    image = _png(still)
+    image = _images.png(still)
     # One layout serves all frames: the axes stay put, and it is the slow part of drawing.
     places = [ax.get_position(original=True) for ax in still.axes]
     for frame in frames:
@@ -189,8 +176,6 @@ def _publish(
             frame.set_layout_engine("none")
             for ax, place in zip(frame.axes, places, strict=True):
                 ax.set_position(place)
-    pdf = io.BytesIO()
-    still.savefig(pdf, format="pdf", dpi=_DPI, metadata={"CreationDate": None})
     caption, alt = " ".join(caption.split()), " ".join(alt.split())
     record = {
         "name": _records.checked_name(name),
@@ -199,8 +184,8 @@ def _publish(
         "label": label,
         "values": list(texts),
         "start": start,
-        "frames": [image if frame is still else _png(frame) for frame in frames],
-        "pdf": base64.b64encode(pdf.getvalue()).decode(),
+        "frames": [image if frame is still else _images.png(frame) for frame in frames],
+        "pdf": _images.pdf(still),
         "csv": _figure_data.as_csv(frames, texts),
     }
     _records.publish(

@@ -32,7 +32,8 @@ def execute_all(todo: Mapping[Path, jobs.Job], address: str) -> jobs.Outcomes:
             raise InputError(
                 f"no worker joined {address} in {_PATIENCE} s. Start one: dask worker {address}"
             ) from None
-        waiting, targets, running = iter(todo.items()), {}, as_completed(loop=client.loop)
+        waiting, running = iter(todo.items()), as_completed(loop=client.loop)
+        targets: dict[object, Path] = {}
 
         def top_up() -> None:
             # A short queue keeps finished runs from piling up in the workers' memory.
@@ -54,7 +55,11 @@ def execute_all(todo: Mapping[Path, jobs.Job], address: str) -> jobs.Outcomes:
             except (KilledWorker, OSError) as error:
                 result = jobs.Problem("crashed", f"on the cluster: {error}")
             future.release()
-            yield target, result if isinstance(result, jobs.Problem) else _unpack(result, target)
+            if isinstance(result, jobs.Problem):
+                yield target, result
+            else:
+                _unpack(result, target)
+                yield target, None
             top_up()
 
 

@@ -15,7 +15,9 @@ from marginbook._files import write_atomically
 FORMAT = 1
 RECORD = "run.json"
 PARTIAL = ".partial-"
-_FIELDS = {"chapter": str, "parameters": dict, "versions": dict, "claims": list, "numbers": dict}
+_FIELDS: dict[str, type] = {
+    "chapter": str, "parameters": dict, "versions": dict, "claims": list, "numbers": dict,
+}  # fmt: skip
 _CLAIM_FIELDS = {"name", "statement", "predicted", "measured", "verdict"}
 
 Record = dict[str, Any]

@@ -9,12 +9,13 @@ import jinja2
 import numpy as np
 from matplotlib.axes import Axes
 
-from marginbook import plots
+from marginbook import _images, plots
 from marginbook._files import write_atomically
 from marginbook.running import grid, parameters
 
 Row = dict[str, Any]
 _MOST_LABELLED = 6
+_DASHES: dict[str, Any] = {"ls": "", "marker": "_", "ms": 14, "mew": 2}
 
 
 def write(plan: grid.Plan, rows: Sequence[Row], path: Path) -> None:
@@ -69,7 +70,7 @@ def _figure(plan: grid.Plan, rows: Sequence[Row], axis: str) -> str:
         curve.sort(key=lambda row: place[row[axis]])
         x = [place[row[axis]] for row in curve]
         colour = {"color": shades[labels[key]]} if len(families) > 1 else {}
-        marks = {} if numeric and len(x) > 1 else {"ls": "", "marker": "_", "ms": 14, "mew": 2}
+        marks = {} if numeric and len(x) > 1 else _DASHES
         plots.theory(ax, x, [row["predicted"] for row in curve], **colour, **marks)
         plots.measured(ax, x, [row["measured"] for row in curve], **colour)
     failed = [row for row in rows if row["verdict"] == "fails"]
@@ -86,7 +87,7 @@ def _figure(plan: grid.Plan, rows: Sequence[Row], axis: str) -> str:
         ax.set_xscale("log")
     if _spans_decades([row[key] for row in rows for key in ("predicted", "measured")]):
         ax.set_yscale("log")
-    return plots._png(fig)
+    return _images.png(fig)
 
 
 def _label(ax: Axes, shades: dict[str, str]) -> None:

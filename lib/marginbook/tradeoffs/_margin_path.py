@@ -88,7 +88,7 @@ class MarginPath:
 
         By the optimality condition it is the penalty's share of μᵀθ.
         """
-        return max(1 - (theta @ self.cov @ theta) / (self.mean @ theta), 1e-16)
+        return max(1 - float((theta @ self.cov @ theta) / (self.mean @ theta)), 1e-16)
 
     def _place(self, point: Solution) -> Array:
         """Return log a and −log e, up to constants."""

@@ -113,7 +113,7 @@ class Moments:
 def _triangular_factor(data: Array) -> Array:
     """Return the R of a QR decomposition. `data` may be overwritten."""
     if len(data) <= 4 * data.shape[1]:
-        return np.linalg.qr(data, mode="r")
+        return np.asarray(np.linalg.qr(data, mode="r"))
     # On tall data LAPACK's recursive QR is several times faster, which repays importing SciPy.
     from scipy.linalg.lapack import dgeqrt
 

@@ -33,7 +33,9 @@ class ResultMap(SphinxDirective):
             for name, page in pages.items()
             if page.docname.startswith(f"book/{part}/")
         }
-        outside = {name: [] for before in needs.values() for name in before if name not in needs}
+        outside: dict[str, list[str]] = {
+            name: [] for before in needs.values() for name in before if name not in needs
+        }
         centres, routes = layout(outside | needs)
         here = posixpath.dirname(self.env.docname)
         boxes = "".join(
