@@ -16,13 +16,14 @@ def badge(verdict: str) -> str:
 
 
 def as_html(claims: Iterable[Record], anchors: bool = False) -> str:
-    """Return the table of checks. Each row folds its method, tolerance and hypotheses."""
+    """Return the table of checks. A fold under each has its method, tolerance and hypotheses."""
     rows = "".join(
         (f'<tr id="claim-{claim["name"]}">' if anchors else "<tr>")
-        + f'<td class="claim">{inline_html(claim["statement"])}{_details(claim)}</td>'
+        + f'<td class="claim">{inline_html(claim["statement"])}</td>'
         f'<td data-label="Predicted">{_predicted(claim)}</td>'
         f'<td data-label="Measured">{_number(claim["measured"])}</td>'
         f"<td>{badge(claim['verdict'])}{_remark(claim)}</td></tr>"
+        f'<tr class="how"><td colspan="4">{_details(claim)}</td></tr>'
         for claim in claims
     )
     titles = ("Check", "Predicted", "Measured", "Verdict")

@@ -11,6 +11,7 @@ __all__ = ["afford", "glue", "require"]
 LIMIT_SECONDS = 600
 LIMIT_MEGABYTES = 4000
 NO_LIMIT = "MARGINBOOK_NO_LIMIT"
+_NO_BREAK = "\N{NO-BREAK SPACE}"
 
 
 class RefusedSetting(InputError):
@@ -25,7 +26,7 @@ def glue(**values: float | str) -> None:
     """
     for name, value in values.items():
         plain = value.item() if hasattr(value, "item") else value
-        text = plain if isinstance(plain, str) else readable(plain)
+        text = plain if isinstance(plain, str) else readable(plain).replace(" ", _NO_BREAK)
         _records.publish(
             # MyST-NB reads this as a Python literal, and bare 1,200 would be a tuple.
             {_records.GLUE + "text/plain": repr(text)},

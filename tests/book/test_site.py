@@ -53,6 +53,8 @@ def test_no_link_is_broken(built):
 def test_page_weight_and_downloads(built, docname):
     page = built / f"html/{docname}.html"
     article = parsed(page).select_one("article.bd-article")
+    ids = [each["id"] for each in article.select("[id]")]
+    assert len(ids) == len(set(ids))
     images = {page.parent / each["src"] for each in article.select("img")}
     assert sum(path.stat().st_size for path in (page, *images)) < 3_000_000
     assert all(figure.select("a[href$='.csv']") for figure in article.select("figure.result"))
@@ -68,7 +70,9 @@ def test_page_in_a_browser(built, visit, docname):
     assert tab.evaluate(UNRENDERED) == []
 
     def serious(**options):
-        found = Axe().run(tab, "article.bd-article", options or None).response["violations"]
+        # axe would fetch the style sheets again, which a browser forbids from disk.
+        options |= {"preload": False, "resultTypes": ["violations"]}
+        found = Axe().run(tab, "article.bd-article", options).response["violations"]
         return [
             (each["id"], each["nodes"][0]["html"][:200], each["nodes"][0]["failureSummary"])
             for each in found
@@ -122,5 +126,5 @@ def test_the_phone_menu_opens(built, visit):
 
 def test_a_box_is_cited_by_the_papers_number(built):
     page = parsed(built / "html/book/tradeoffs/linear-risk.html")
-    assert page.select_one("#prop-3-2").get_text().startswith("Proposition 3.2 (")
+    assert page.select_one("#prop-3-2").p.get_text().startswith("Proposition 3.2 (")
     assert page.select_one("a.reference[href='#prop-3-2']").get_text() == "Proposition 3.2"

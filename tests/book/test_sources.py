@@ -45,6 +45,14 @@ def test_markup_can_be_made_portable(page):
     assert [name for pair in used if not MARKUP.fullmatch(name := "".join(pair))] == []
 
 
+@each_chapter
+def test_unfolded_code_fits_the_column(page):
+    cells = execute.source_notebook(page).cells
+    shown = [c.source for c in cells if c.cell_type == "code" and not c.metadata.get("tags")]
+    assert shown
+    assert [line for line in "\n".join(shown).splitlines() if len(line) > 88] == []
+
+
 @pytest.mark.parametrize("page", EXECUTED.values(), ids=EXECUTED)
 def test_cells_pass_ruff(page):
     result = subprocess.run(

@@ -29,7 +29,9 @@ def as_page(page: Page, values: Mapping[str, Value], executed: NotebookNode) -> 
             cells += [new_markdown_cell(_table(page, values), id="parameters-table"), cell]
             continue
         if "hide-input" in tags and "mystnb" not in cell.metadata:
-            cell.metadata["mystnb"] = _prompts("the code")
+            cell.metadata["mystnb"] = _prompts(
+                "the limits on the parameters" if "limits" in tags else "the code"
+            )
         cells.append(cell)
     notebook.cells = cells
     return notebook

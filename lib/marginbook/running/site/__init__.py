@@ -17,6 +17,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
         part.setup(app)
     _silence_thebe(app)
     app.connect("config-inited", _add_static_files)
+    app.connect("html-page-context", _mend_citation_roles)
     app.add_css_file("marginbook.css", priority=900)
     app.add_js_file("marginbook.js", loading_method="defer")
     # Maths in claims and captions is raw HTML, which Sphinx does not count as an equation.
@@ -34,3 +35,10 @@ def _silence_thebe(app: Sphinx) -> None:
         for listener in list(listeners):
             if getattr(listener.handler, "__module__", "") == "sphinx_thebe":
                 app.disconnect(listener.id)
+    app.registry.css_files[:] = [each for each in app.registry.css_files if "thebe" not in each[0]]
+
+
+def _mend_citation_roles(app: Sphinx, page: str, template: str, context: dict, tree: Any) -> None:
+    """docutils gives a list of citations no list items, which misleads screen readers."""
+    if "body" in context:
+        context["body"] = context["body"].replace('role="doc-biblioentry"', 'role="listitem"')

@@ -1,4 +1,4 @@
-"""Theorem boxes that can be linked to, solutions that fold, and the link to a page's notebook."""
+"""Changes to each page: boxes that can be linked to, folded solutions, titles and the notebook."""
 
 from pathlib import Path
 
@@ -40,8 +40,16 @@ def _label_boxes(app: Sphinx, doctree: nodes.document) -> None:
         name = box_name(box["realtype"], box["title"])
         labels.note_hyperlink_target(label, app.env.docname, label, name)  # type: ignore[attr-defined]
         box[0] += raw(f'<a class="headerlink" href="#{label}" title="Link to this box">#</a>')
-        # sphinx-proof gives every box's body one id, which a page must not repeat.
+        # sphinx-proof repeats the box's id on its title, and gives all bodies the same one.
+        box[0]["ids"] = []
         box[1]["ids"] = [f"{label}-body"]
+
+
+def _italicise_titles(app: Sphinx, doctree: nodes.document) -> None:
+    """Many titles are sentences, and would otherwise run into the sentence that cites them."""
+    for link in list(doctree.findall(addnodes.pending_xref)):
+        if link["reftype"] == "doc" and not link["refexplicit"]:
+            link.replace_self(nodes.emphasis("", "", link.deepcopy()))
 
 
 def _offer_notebook(app: Sphinx, doctree: nodes.document) -> None:
@@ -61,5 +69,6 @@ def setup(app: Sphinx) -> None:
     app.add_directive("solution", Solution)
     app.connect("doctree-read", _close_solutions)
     app.connect("doctree-read", _label_boxes)
+    app.connect("doctree-read", _italicise_titles)
     # Before Sphinx collects the files to download.
     app.connect("doctree-read", _offer_notebook, priority=100)

@@ -95,7 +95,8 @@ def _totals(claims: list[dict[str, Any]]) -> str:
         + "</tr>"
         for verdict, _ in Counter(claim["verdict"] for claim in claims).most_common()
     )
-    return f'<table class="table"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    table = f'<table class="table"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
+    return f'<div class="pst-scrollable-table-container" tabindex="0">{table}</div>'
 
 
 def _chapter(app: Sphinx, docname: str, page: catalogue.Page) -> str:
