@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import tomllib
 from pathlib import Path
 
 import pytest
@@ -17,8 +18,8 @@ MODULES = [
     for package in ("tradeoffs", "descent")
     for path in sorted((PACKAGE / package).glob("[a-z]*.py"))
 ]
-# Changes that leave the mathematics as it was, each with the reason.
-HARMLESS = {}
+# Changes that leave the mathematics as it was: by module, then by the reason.
+HARMLESS = tomllib.loads(Path(__file__).with_name("harmless.toml").read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("module", MODULES)
@@ -30,7 +31,8 @@ def test_the_tests_notice_every_mutant(module):
         encoding="utf-8",
     )
     assert result.returncode == 0, result.stderr
-    assert set(result.stdout.splitlines()) == set(HARMLESS.get(module, {}))
+    excused = {each for group in HARMLESS.get(module, {}).values() for each in group}
+    assert set(result.stdout.splitlines()) == excused
 
 
 LARGER = "1.05 * true(*args, **options)"

@@ -178,6 +178,21 @@ def test_no_run_on_a_grid_is_cheaper_than_the_plan(activation, beta, target):
     assert run.bound == pytest.approx(target, rel=2 / run.steps)
 
 
+@pytest.mark.parametrize(("activation", "constant"), [("tanh", "larger"), ("sigmoid", "theorem")])
+def test_no_nearby_width_is_cheaper_than_the_plan(activation, constant):
+    # The cost is flat at its least, so a grid is too coarse. Bisect for each width's longest step.
+    options, target = {"activation": activation, "constant": constant}, 1e-5
+    run = bounds.plan(0.2, 20, DELTA, target, **options)
+    width = np.arange(run.width - 2 * (run.width // 50), 1.04 * run.width, 2)
+    low, high = np.zeros_like(width), bounds.largest_step(width, activation=activation)
+    for _ in range(50):
+        step = (low + high) / 2
+        steps = bounds.convergence_bound(0.2, width, step, 1, **options) / target
+        allowed = steps <= bounds.most_steps(0.2, width, step, activation=activation)
+        low, high = np.where(allowed, step, low), np.where(allowed, high, step)
+    assert run.width * (run.steps - 1) <= (width * steps)[low > 0].min()
+
+
 @pytest.mark.parametrize(
     ("change", "message"),
     [

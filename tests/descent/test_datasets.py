@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from scipy import stats
 
 from marginbook import descent
 from marginbook.descent import datasets
@@ -63,7 +64,9 @@ def test_rings():
     radius = np.linalg.norm(X, axis=1)
     assert spans(radius[y > 0], 0.75, 1)
     assert spans(radius[y < 0], 0.3, 0.4)
-    assert spans(np.angle(X @ [1, 1j]), -np.pi, np.pi)
+    X, _ = datasets.rings(50_000, bias=0)
+    angle = np.angle(X @ [1, 1j])
+    assert stats.kstest(angle, stats.uniform(-np.pi, 2 * np.pi).cdf).pvalue > 1e-6
 
 
 def test_moons():

@@ -185,6 +185,7 @@ def test_front_against_a_search_without_gradients(grid):
 def test_front_is_ordered_and_ends_at_least_squares():
     U = rf.sample_units(15, 3, seed=0)
     front = rf.pareto_front(U, TARGET, 0.3, [3, np.inf, 0, 1])
+    assert front.weights.tolist() == [3, np.inf, 0, 1]
     order = np.argsort(front.weights)
     assert np.all(np.diff(front.standard_risk[order]) < 0)
     assert np.all(np.diff(front.adversarial_risk[order]) > 0)

@@ -1,5 +1,6 @@
 """The book's Sphinx extension: theorem labels, folded solutions, figures and the status page."""
 
+import re
 from pathlib import Path
 from typing import Any
 
@@ -17,7 +18,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
         part.setup(app)
     _silence_thebe(app)
     app.connect("config-inited", _add_static_files)
-    app.connect("html-page-context", _mend_citation_roles)
+    app.connect("html-page-context", _mend_markup)
     app.add_css_file("marginbook.css", priority=900)
     app.add_js_file("marginbook.js", loading_method="defer")
     # Maths in claims and captions is raw HTML, which Sphinx does not count as an equation.
@@ -38,7 +39,8 @@ def _silence_thebe(app: Sphinx) -> None:
     app.registry.css_files[:] = [each for each in app.registry.css_files if "thebe" not in each[0]]
 
 
-def _mend_citation_roles(app: Sphinx, page: str, template: str, context: dict, tree: Any) -> None:
-    """docutils gives a list of citations no list items, which misleads screen readers."""
+def _mend_markup(app: Sphinx, page: str, template: str, context: dict, tree: Any) -> None:
+    """docutils gives a list of citations no items, and sphinx-proof repeats each box's id."""
     if "body" in context:
-        context["body"] = context["body"].replace('role="doc-biblioentry"', 'role="listitem"')
+        body = context["body"].replace('role="doc-biblioentry"', 'role="listitem"')
+        context["body"] = re.sub(r'(<p class="admonition-title") id="[^"]*"', r"\1", body)

@@ -40,8 +40,7 @@ def _label_boxes(app: Sphinx, doctree: nodes.document) -> None:
         name = box_name(box["realtype"], box["title"])
         labels.note_hyperlink_target(label, app.env.docname, label, name)  # type: ignore[attr-defined]
         box[0] += raw(f'<a class="headerlink" href="#{label}" title="Link to this box">#</a>')
-        # sphinx-proof repeats the box's id on its title, and gives all bodies the same one.
-        box[0]["ids"] = []
+        # sphinx-proof gives every box's body one id, which a page must not repeat.
         box[1]["ids"] = [f"{label}-body"]
 
 
