@@ -35,22 +35,25 @@ def nearby(value):
     return []
 
 
-def another(parameter):
+def others(parameter):
+    """Every other value of a choice, or one nearby value."""
     if parameter.name == "seed":
-        return 1
-    choices = parameter.range[1:-1].split(", ") if parameter.range.startswith("{") else []
-    for candidate in choices or nearby(parameter.default):
+        return [1]
+    if parameter.range.startswith("{"):
+        choices = map(parameter.check, parameter.range[1:-1].split(", "))
+        return [each for each in choices if each != parameter.default]
+    for candidate in nearby(parameter.default):
         try:
             value = parameter.check(candidate)
         except InputError:
             continue
         if value != parameter.default:
-            return value
+            return [value]
     pytest.fail(f"found no other value for {parameter.name}")
 
 
 def test_every_parameter_matters(page, parameter, run):
-    changed = run(page, **{parameter.name: another(parameter)})
-    # A glued number may be the parameter itself, so only claims and figures count.
-    found = rerun.differences(run(page), changed)
-    assert any(each.startswith(("claim", "figures")) for each in found)
+    for value in others(parameter):
+        found = rerun.differences(run(page), run(page, **{parameter.name: value}))
+        # A glued number may be the parameter itself, so only claims and figures count.
+        assert any(each.startswith(("claim", "figures")) for each in found), value

@@ -69,6 +69,11 @@ def pages() -> list[Page]:
     return [page(docname) for docname in _contents()]
 
 
+def captions() -> dict[str, str]:
+    """Return the caption of each part of the table of contents, by the page that opens it."""
+    return {part["chapters"][0]["file"]: part["caption"] for part in _toc().get("parts", [])}
+
+
 def chapters() -> list[Page]:
     """Return the chapters in the book's order, followed by drafts that are not in it yet."""
     order = {docname: place for place, docname in enumerate(_contents())}
@@ -101,4 +106,8 @@ def _contents() -> list[str]:
         own = [entry[key] for key in ("root", "file") if key in entry]
         return own + [name for child in below for name in files(child)]
 
-    return files(yaml.safe_load((book_root() / "_toc.yml").read_text(encoding="utf-8")))
+    return files(_toc())
+
+
+def _toc() -> dict[str, Any]:
+    return yaml.safe_load((book_root() / "_toc.yml").read_text(encoding="utf-8"))

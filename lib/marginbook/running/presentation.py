@@ -79,6 +79,6 @@ def _table(page: Page, values: Mapping[str, Value]) -> str:
             *rows,
             "\nTo get this chapter again with other values, change them in this command.\n",
             f"{fence}text\n{line}\n{fence}\n",
-            f"It uses {functions}.",
+            f"From the library, this chapter tests {functions}.",
         ]
     )

@@ -14,6 +14,7 @@ from bs4 import BeautifulSoup
 from marginbook import __version__
 from marginbook._errors import InputError, require_extra
 from marginbook._files import write_atomically
+from marginbook.running import catalogue
 from marginbook.running.catalogue import Page
 
 _BROWSERS = (
@@ -81,22 +82,25 @@ def _join(site: Path, pages: Sequence[Page]) -> str:
         f'<link rel="stylesheet" href="{_address(site, first, str(link["href"]))}">'
         for link in soups[first].select("link[rel=stylesheet]")
     )
-    contents = "".join(
-        f'<li class="{"part" if page.name == "index" else "chapter"}">'
-        f'<a href="#{page.docname}">{html.escape(page.title)}</a> '
-        f"<small>{html.escape(page.about.get('result', ''))}</small></li>"
-        for page in pages[1:]
-    )
+    captions = catalogue.captions()
+    contents = "".join(_entry(page, captions.get(page.docname)) for page in pages[1:])
     articles = "".join(_article(site, docname, soup) for docname, soup in soups.items())
     return (
         '<!DOCTYPE html><html lang="en" data-theme="light"><meta charset="utf-8">'
         f'<title>marginbook</title>{styles}<body><main class="printed bd-content">'
         '<header class="cover"><p class="name">marginbook</p><p>Two learning-theory papers, '
         f"one theorem at a time, each put to the test</p><p>Version {__version__}</p></header>"
-        f'<nav class="contents"><h1>Contents</h1><ul>{contents}</ul></nav>{articles}</main>'
+        f'<nav class="toc"><h1>Contents</h1><ul>{contents}</ul></nav>{articles}</main>'
         "<script>MathJax = {options: {enableAssistiveMml: false, enableMenu: false, "
         'ignoreHtmlClass: "printed", processHtmlClass: "math"}}</script>'
         f'<script src="{(site / "_static/mathjax/tex-chtml.js").as_uri()}"></script>'
+    )
+
+
+def _entry(page: Page, caption: str | None) -> str:
+    return (f'<li class="part">{html.escape(caption)}</li>' if caption else "") + (
+        f'<li><a href="#{page.docname}">{html.escape(page.title)}</a>'
+        f"<small>{html.escape(page.about.get('result', ''))}</small></li>"
     )
 
 
