@@ -2,8 +2,8 @@
 
 Run: python benchmarks/tradeoff_table.py [--rows N] [--repeats K]
 
-Each measurement is the CPU time of a fresh process. Ours is timed whole, imports included.
-For pandas only the call to ``read_csv`` is timed.
+Both are timed on the clock as fresh processes, imports included, since both use several cores.
+pandas' call to ``read_csv`` is also timed alone.
 """
 
 import argparse
@@ -12,6 +12,7 @@ import os
 import subprocess
 import sys
 import tempfile
+import time
 from pathlib import Path
 
 COLUMNS = 20
@@ -32,14 +33,15 @@ with open(path, "w", encoding="utf-8") as stream:
 """
 READ = """
 import sys, time, pandas
-start = time.process_time()
+start = time.perf_counter()
 pandas.read_csv(sys.argv[1])
-print(time.process_time() - start)
+print(time.perf_counter() - start)
 """
 
 
 def run(*arguments: str) -> tuple[str, float, float]:
-    """Return what a Python process prints, its CPU seconds, and its peak memory in megabytes."""
+    """Return what a Python process prints, its seconds, and its peak memory in megabytes."""
+    start = time.perf_counter()
     with subprocess.Popen([sys.executable, *arguments], stdout=subprocess.PIPE) as process:
         assert process.stdout is not None
         output = process.stdout.read().decode("utf-8")
@@ -47,33 +49,35 @@ def run(*arguments: str) -> tuple[str, float, float]:
     if status:
         sys.exit(f"This failed: python {' '.join(arguments)}")
     unit = 1 if sys.platform == "darwin" else 1024
-    return output, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * unit / 1e6
+    return output, time.perf_counter() - start, usage.ru_maxrss * unit / 1e6
 
 
 def measure(path: Path, rows: int, target: str, repeats: int) -> str:
     """Return one row of the table, from the best of `repeats` alternating runs."""
     run("-c", WRITE, str(path), str(rows), target)
     command = ["-m", "marginbook", "tradeoff", str(path), "--target", "y", "--eps", "0.1", "--json"]
-    reading, ours, memory = [], [], []
+    calls, reading, ours, memory = [], [], [], []
     for _ in range(repeats):
-        reading.append(float(run("-c", READ, str(path))[0]))
+        output, seconds, _ = run("-c", READ, str(path))
+        calls.append(float(output))
+        reading.append(seconds)
         output, seconds, peak = run(*command)
         if json.loads(output)["rows"] != rows:
             sys.exit("tradeoff did not use every row.")
         ours.append(seconds)
         memory.append(peak)
     return (
-        f"| {target} | {rows:,} | {path.stat().st_size / 1e6:.0f} | {min(reading):.2f} "
-        f"| {min(ours):.2f} | {min(ours) / min(reading):.1f} | {max(memory):.0f} |"
+        f"| {target} | {rows:,} | {min(reading):.2f} s | {min(calls):.2f} s | {min(ours):.2f} s "
+        f"| {min(ours) / min(reading):.1f} | {max(memory):.0f} MB |"
     )
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rows", type=int, default=1_000_000, help="of the largest table")
-    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--repeats", type=int, default=5)
     options = parser.parse_args()
-    print("| Target | Rows | File (MB) | pandas (s) | `tradeoff` (s) | Ratio | Peak memory (MB) |")
+    print("| Target | Rows | pandas | Its call alone | `tradeoff` | Ratio | Peak memory |")
     print("| --- | ---: | ---: | ---: | ---: | ---: | ---: |")
     with tempfile.TemporaryDirectory() as folder:
         for target, tenths in (("number", (1, 3, 10)), ("two classes", (1, 10))):

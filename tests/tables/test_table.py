@@ -279,3 +279,26 @@ def test_limits_are_refused_before_parsing(read, monkeypatch, limit, value, form
     monkeypatch.delattr(_delimited, "_parse")
     with pytest.raises(InputError, match=f"past the limit of {unit}"):
         read(FORMS[form])
+
+
+@pytest.mark.parametrize(
+    ("middle", "message"),
+    [
+        ("\r\n1.5,NA,b\r\n", None),
+        ('1.5,2.5,"two\r\nlines"\r\n', None),
+        ("1.5,four,b\r\n", "row 150004 has 'four'"),
+        ("1.5,2.5,b,c,d\r\n", "row 150004 has more cells"),
+    ],
+)
+def test_a_file_that_pandas_reads_in_parallel(tmp_path, middle, message):
+    half = "0.123456789012345,-0.987654321098765,a\r\n" * 150_000
+    path = tmp_path / "large.csv"
+    path.write_bytes(f"\ufeffA title\r\n\r\nx,y,kind\r\n{half}{middle}{half}".encode())
+    if message:
+        with pytest.raises(ValueError, match=message):
+            read_table(path).numbers("y")
+        return
+    table, blank = read_table(path), middle.startswith("\r")
+    assert table.rows[[0, 150_000, -1]].tolist() == [4, 150_004 + blank, 300_004 + blank]
+    assert table.numbers("x")[149_999:150_002] == pytest.approx([0.123456789, 1.5, 0.123456789])
+    assert table.missing("y").sum() == blank

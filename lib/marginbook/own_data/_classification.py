@@ -1,9 +1,12 @@
 """Worst-case errors for a two-class target: exact on the sample, and under a Gaussian model."""
 
+import os
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
 import numpy as np
 from numpy.typing import NDArray
+from threadpoolctl import threadpool_limits
 
 from marginbook._checks import Array
 from marginbook.own_data import _logistic
@@ -19,24 +22,41 @@ _MIXTURE_WEIGHTS = np.array([0, 0.5, 1, 2, 5, 10, 100, 10_000])
 
 @dataclass(frozen=True, eq=False)
 class _Sample:
-    """The features in standard deviations, after a constant column."""
+    """The table, for models of Z: a constant column, then the features in standard deviations."""
 
-    Z: Array
-    y: Array
+    data: Dataset
     costs: Array  # times a coefficient of Z gives θ in the adversary's units; 0 if fixed
     eps: float
 
+    def standardised(self, rows: NDArray | slice) -> Array:
+        """Return some rows of Z. All of them would double the memory of a large table."""
+        scaled = (self.data.X[rows] - self.data.mean) / self.data.deviation
+        return np.column_stack([np.ones(len(scaled)), scaled])
+
     def risks(self, w: Array, rows: NDArray[np.bool_] | slice = slice(None)) -> Array:
         """Return the error and the exact worst-case error of each row of `w`."""
-        Z, y, found = self.Z[rows], self.y[rows], []
+        X, y, found = self.data.X[rows], self.data.y[rows], list[tuple[float, float]]()
+        intercepts, coefficients = _in_table_units(self.data, w)
+        reaches = self.eps * np.linalg.norm(self.costs * w, axis=1)
+
+        def score(index: int, margins: Array) -> tuple[float, float]:
+            margins += intercepts[index]
+            margins *= y
+            return _errors(margins, float(reaches[index]))
+
         # A few models at a time share one pass over the rows, and one buffer.
         buffer = np.empty((min(len(w), 8), len(y)))
-        for start in range(0, len(w), len(buffer)):
-            some = w[start : start + len(buffer)]
-            for one, margins in zip(some, np.matmul(some, Z.T, buffer[: len(some)]), strict=True):
-                margins *= y
-                found.append(_errors(margins, self.eps * float(np.linalg.norm(self.costs * one))))
+        with ThreadPoolExecutor(min(len(buffer), os.cpu_count() or 1)) as pool:
+            for start in range(0, len(w), len(buffer)):
+                some = coefficients[start : start + len(buffer)]
+                scores = np.matmul(some, X.T, buffer[: len(some)])
+                found += pool.map(score, range(start, start + len(some)), scores)
         return np.array(found)
+
+
+def _in_table_units(data: Dataset, w: Array) -> tuple[Array, Array]:
+    coefficients = w[..., 1:] / data.deviation
+    return w[..., 0] - coefficients @ data.mean, coefficients
 
 
 def _errors(margins: Array, reach: float) -> tuple[float, float]:
@@ -59,18 +79,17 @@ def _errors(margins: Array, reach: float) -> tuple[float, float]:
     return wrong / count, float(wrong + moved) / count
 
 
+# NumPy and SciPy each bring a pool of BLAS threads, and the two spin against each other.
+@threadpool_limits.wrap(limits=1)
 def analyse(data: Dataset, question: Question) -> Tradeoff:
     """Score the ridge and lasso paths of logistic regression, and the mixture's front."""
-    Z = np.ones((len(data.y), len(data.names) + 1), order="F")
-    np.subtract(data.X, data.mean, out=Z[:, 1:])
-    Z[:, 1:] /= data.deviation
     costs = np.append(0, data.movable * data.units(question.scale) / data.deviation)
-    sample, notes = _Sample(Z, data.y, costs, question.eps), list(data.notes)
+    sample, notes = _Sample(data, costs, question.eps), list(data.notes)
 
     fitted, mass = _fitted_rows(data.y, question.seed)
-    tests = held_out_rows(data.y, len(data.names), question.seed)
-    if len(fitted) < len(data.y):
-        tests = []
+    sampled = len(fitted) < len(data.y)
+    tests = [] if sampled else held_out_rows(data.y, len(data.names), question.seed)
+    if sampled:
         notes.append(
             f"The logistic paths were fitted on {len(fitted):,} rows drawn at random, weighted to "
             "keep the classes' shares. Every risk is exact on all the rows."
@@ -80,10 +99,10 @@ def analyse(data: Dataset, question: Question) -> Tradeoff:
     elif len(tests) == 1:
         notes.append("The table is large, so one fifth of it is held out, not each in turn.")
 
-    paths = {}
+    Z, paths = sample.standardised(fitted), {}
     for norm in ("l2", "l1"):
-        levels = _logistic.penalties(Z[fitted], data.y[fitted], mass, costs, norm)
-        w = _logistic.path(Z[fitted], data.y[fitted], mass, costs, norm, levels)
+        levels = _logistic.penalties(Z, data.y[fitted], mass, costs, norm)
+        w = _logistic.path(Z, data.y[fitted], mass, costs, norm, levels)
         details = [{"path": f"logistic_{norm}", "penalty": level} for level in levels.tolist()]
         held_out = _cross_validate(sample, tests, norm, levels) if tests else [None] * len(w)
         rows = zip(w, sample.risks(w), held_out, details, strict=True)
@@ -135,34 +154,35 @@ def _cross_validate(
 ) -> Array:
     risks = []
     for test in tests:
-        y = sample.y[~test]
-        w = _logistic.path(
-            sample.Z[~test], y, np.full(len(y), 1 / len(y)), sample.costs, norm, levels
-        )
+        Z, y = sample.standardised(~test), sample.data.y[~test]
+        w = _logistic.path(Z, y, np.full(len(y), 1 / len(y)), sample.costs, norm, levels)
         risks.append(sample.risks(w, test))
     return np.average(risks, 0, [test.sum() for test in tests])
 
 
 def _model(data: Dataset, w: Array, risks: Array, held: Array | None, details: dict) -> Model:
-    coefficients = w[1:] / data.deviation
-    intercept = float(w[0] - coefficients @ data.mean)
+    intercept, coefficients = _in_table_units(data, w)
     held_out = None if held is None else (float(held[0]), float(held[1]))
-    return Model(intercept, coefficients, float(risks[0]), float(risks[1]), held_out, details)
+    return Model(
+        float(intercept), coefficients, float(risks[0]), float(risks[1]), held_out, details
+    )
 
 
 def _mixture_front(data: Dataset, sample: _Sample) -> list[Model]:
     """Fit two Gaussians with one covariance to the movable columns, and solve problem (25)."""
     moves = sample.costs > 0
     costs = sample.costs[moves]
-    positive = sample.y > 0
-    centres = np.array([side @ sample.Z / side.sum() for side in (~positive, positive)])[:, moves]
-    scatter = np.zeros((len(costs), len(costs)))
-    for start in range(0, len(positive), 4096):
+    sides = np.array([data.y < 0, data.y > 0])
+    means = sides @ data.X / sides.sum(axis=1, keepdims=True)
+    scatter = np.zeros((len(data.names), len(data.names)))
+    for start in range(0, len(data.y), 4096):
         rows = slice(start, start + 4096)
-        residuals = sample.Z[rows, moves] - centres[positive[rows].astype(int)]
+        residuals = data.X[rows] - means[sides[1, rows].astype(int)]
         scatter += residuals.T @ residuals
+    scatter = (scatter / np.outer(data.deviation, data.deviation))[data.movable][:, data.movable]
+    centres = ((means - data.mean) / data.deviation)[:, data.movable]
     mean = (centres[1] - centres[0]) / 2 / costs
-    cov = scatter / len(sample.y) / np.outer(costs, costs)
+    cov = scatter / len(data.y) / np.outer(costs, costs)
     front = mixture.pareto_front(mean, cov, sample.eps, _MIXTURE_WEIGHTS)
     w = np.zeros((len(front.weights), len(moves)))
     w[:, moves] = front.theta / costs

@@ -46,6 +46,10 @@ class Dataset:
         return self.X.mean(axis=0)
 
     @cached_property
+    def target_mean(self) -> float:
+        return float(self.y.mean())
+
+    @cached_property
     def deviation(self) -> Array:
         """Each feature's standard deviation, dividing by n as scikit-learn's scaler does."""
         centred, squares = np.empty(len(self.y)), []
@@ -201,7 +205,7 @@ def _cautions(data: Dataset) -> list[str]:
     notes = []
     sketch = slice(None, None, len(data.y) // 64 + 1)
     seen: dict[bytes, list[tuple[str, Array]]] = {}
-    columns = [(data.target, data.y, data.y.mean(), data.y.std())]
+    columns = [(data.target, data.y, data.target_mean, data.y.std())]
     for name, place in data.sources.items():
         if not isinstance(place, Coded):
             columns.append((name, data.X[:, place], data.mean[place], data.deviation[place]))

@@ -103,7 +103,7 @@ def analyse(data: Dataset, question: Question) -> Tradeoff:
 def _compress(data: Dataset, question: Question) -> _Folds:
     count, width = len(data.y), len(data.names) + 2
     folds = assign_folds(np.zeros(count), question.seed)
-    units, centre = data.units(question.scale), data.y.mean()
+    units, centre = data.units(question.scale), data.target_mean
     pieces: list[list[Array]] = [[] for _ in range(FOLDS)]
     size = max(8192, 100 * width)  # small enough for the cache, and long beside a factor
     for start in range(0, count, size):
@@ -123,7 +123,7 @@ def _model(
     data: Dataset, question: Question, full: Array, risks: Array, held: Array | None, details: dict
 ) -> Model:
     coefficients = full[1:] / data.units(question.scale) + 0.0  # which turns −0 into 0
-    intercept = float(data.y.mean() + full[0] - coefficients @ data.mean)
+    intercept = float(data.target_mean + full[0] - coefficients @ data.mean)
     held_out = None if held is None else (float(held[0]), float(held[1]))
     return Model(intercept, coefficients, float(risks[0]), float(risks[1]), held_out, details)
 

@@ -2,12 +2,14 @@
 
 import codecs
 import csv
-import io
 import itertools
 import re
 import warnings
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
+from io import BytesIO
+from pathlib import Path
 
 import pandas as pd
 
@@ -36,15 +38,15 @@ _GAPS = sorted(
 )
 
 
-def read(data: bytes, required: Sequence[str], dialect: Dialect, as_text: bool) -> Grid:
-    """Split the bytes of a CSV or TSV file into a header and cells."""
+def read(raw: bytes, required: Sequence[str], dialect: Dialect, as_text: bool, path: Path) -> Grid:
+    """Split the bytes of the CSV or TSV file at `path` into a header and cells."""
     if dialect.sheet is not None:
         raise InputError("this is a text file, which has no sheets. Leave out --sheet.")
-    data, notes = _as_utf8(data, dialect.encoding)
+    data, notes = _as_utf8(raw, dialect.encoding)
     separator = dialect.separator
     if hint := re.match(rb'"?sep=([,;|\t])"?\r?\n', data):  # Excel's own convention
         separator = separator or hint[1].decode()
-    stream = io.BytesIO(data)
+    stream = BytesIO(data)
     lines: list[str] = []
     most = _header.SAMPLE_ROWS + (dialect.header_row or 0)
     while len(lines) < most and (line := stream.readline(_SAMPLE_BYTES)):
@@ -65,8 +67,17 @@ def read(data: bytes, required: Sequence[str], dialect: Dialect, as_text: bool) 
     decimal = None
     if not as_text and len(data) > LARGE_BYTES:
         decimal, options = _typed_options(sample[top + 1 :], separator, dialect)
-    stream.seek(sum(len(line.encode()) for line in lines[: ends[top]]))
-    body = _parse(stream, separator, width, top + 2, options)
+    body = None
+    unchanged = len(data) > LARGE_BYTES and raw.endswith(data) and path.is_file()
+    if unchanged and ends[top] == top + 1:
+        # Given a path, pandas 3.1 parses on every core. An error is found again below, since
+        # its row number would be off here.
+        with suppress(InputError):
+            skip = {"skiprows": top + 1, "compression": None}
+            body = _parse(path.resolve(), separator, width, top + 2, options | skip)
+    if body is None:
+        stream.seek(sum(len(line.encode()) for line in lines[: ends[top]]))
+        body = _parse(stream, separator, width, top + 2, options)
     if len(body) < line_count:
         _check_quotes(body, separator, len(sample[top]))
     if "na_values" in options and body[body[0].isna()].isna().all(axis=1).any():
@@ -183,7 +194,7 @@ def _rows_of_gaps(data: bytes, separator: str, dialect: Dialect) -> tuple[str, .
 
 
 def _parse(
-    stream: io.BytesIO, separator: str, width: int, first_row: int, options: dict[str, object]
+    source: BytesIO | Path, separator: str, width: int, first_row: int, options: dict[str, object]
 ) -> pd.DataFrame:
     try:
         with warnings.catch_warnings():
@@ -191,7 +202,7 @@ def _parse(
             # pandas does not check the length of a row that opens one of its chunks. The
             # spare column catches what it would cut off.
             body = pd.read_csv(
-                stream,
+                source,
                 sep=separator,
                 header=None,
                 names=range(width + 1),

@@ -242,5 +242,6 @@ def _read_grid(path: Path, required: Sequence[str], dialect: Dialect, as_text: b
     for start, what in _OTHER_FORMATS.items():
         if data.startswith(start):
             raise InputError(f"this is {what}. Save the table as plain CSV or xlsx.")
-    reader = _workbook if data.startswith(b"PK\x03\x04") else _delimited
-    return reader.read(data, required, dialect, as_text)
+    if data.startswith(b"PK\x03\x04"):
+        return _workbook.read(data, required, dialect, as_text)
+    return _delimited.read(data, required, dialect, as_text, path)
