@@ -6,7 +6,6 @@ ones in which the problem is well conditioned.
 
 import numpy as np
 from scipy.optimize import minimize
-from scipy.special import expit
 
 from marginbook._checks import Array
 
@@ -31,12 +30,12 @@ def path(Z: Array, y: Array, mass: Array, costs: Array, norm: str, levels: Array
 
     `Z` holds standardised columns and a constant one, and ``θ = costs·w`` for coefficients w.
     """
-    signed, width = Z * y[:, None], Z.shape[1]
+    signed, width = np.multiply(Z, y[:, None], order="F"), Z.shape[1]
 
     def loss(w: Array) -> tuple[float, Array]:
         margins = signed @ w
         losses = np.maximum(-margins, 0) + np.log1p(np.exp(-np.abs(margins)))
-        return float(mass @ losses), -(mass * expit(-margins)) @ signed
+        return float(mass @ losses), (mass * np.expm1(-losses)) @ signed  # the slope is e^−l − 1
 
     def ridge(scaled: Array, level: float, step: Array) -> tuple[float, Array]:
         w = scaled * step
