@@ -1,5 +1,6 @@
 """The PDF has its maths, figures and opened solutions. One chapter stands for the book."""
 
+import re
 import shutil
 import subprocess
 
@@ -23,5 +24,9 @@ def test_a_chapter_prints_whole(built, tmp_path):
     assert "Only one step of the proof used the Euclidean norm" in text
     assert "Shown at radius" in text
     assert "\\theta" not in text
+    sheets = subprocess.check_output(["pdftotext", "-layout", target, "-"], encoding="utf-8")
+    sheets = sheets.split("\f")
+    (number,) = re.findall(rf"{pages[1].title} +(\d+)", sheets[1])
+    assert sheets[int(number) - 1].lstrip().startswith(pages[1].title)
     images = subprocess.check_output(["pdfimages", "-list", target], text=True)
-    assert images.count(" image ") == 4
+    assert [row.split()[2] for row in images.splitlines()[2:]] == ["image"] * 4

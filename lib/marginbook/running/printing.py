@@ -1,11 +1,13 @@
 """Print the built site as one PDF, with a Chromium that is already on the machine."""
 
 import html
+import io
 import os
 import posixpath
 import shutil
 import tempfile
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -26,11 +28,14 @@ _BROWSERS = (
     r"C:\Program Files\Google\Chrome\Application\chrome.exe",
 )
 _FOOTER = '<div style="font-size:8pt;margin:auto"><span class="pageNumber"></span></div>'
+_NUMBER_CONTENTS = """numbers => document.querySelectorAll(".toc .number").forEach(
+    (place, index) => place.textContent = numbers[index])"""
 
 
 def require_browser() -> str:
     """Return the path of Chromium or Chrome, or say how to get what printing needs."""
-    require_extra("playwright", "pdf", "--pdf")
+    for module in ("playwright", "pypdf"):
+        require_extra(module, "pdf", "--pdf")
     chosen = os.environ.get("MARGINBOOK_BROWSER")
     for name in [chosen] if chosen else _BROWSERS:
         if path := shutil.which(name):
@@ -53,7 +58,8 @@ def print_book(site: Path, pages: Sequence[Page], target: Path) -> None:
             tab.emulate_media(media="print")
             tab.goto(document.as_uri(), timeout=600_000)
             tab.evaluate("MathJax.startup.promise.then(() => document.fonts.ready).then(() => 0)")
-            content = tab.pdf(
+            render = partial(
+                tab.pdf,
                 format="A4",
                 scale=0.8,
                 margin=dict.fromkeys(("top", "bottom", "left", "right"), "19mm"),  # type: ignore[arg-type]
@@ -61,15 +67,26 @@ def print_book(site: Path, pages: Sequence[Page], target: Path) -> None:
                 display_header_footer=True,
                 header_template="<span></span>",
                 footer_template=_FOOTER,
-                outline=True,
-                tagged=True,
             )
+            # Chromium cannot refer to a page by number, so a draft shows where each one falls.
+            tab.evaluate(_NUMBER_CONTENTS, _page_numbers(render(), pages[1:]))
+            content = render(outline=True, tagged=True)
         except Error as error:
             raise InputError(
                 f"{executable} could not print the book: {error.message.splitlines()[0]}. "
                 "Set MARGINBOOK_BROWSER to another Chromium or Chrome."
             ) from None
     write_atomically(target, content)
+
+
+def _page_numbers(draft: bytes, pages: Sequence[Page]) -> list[int]:
+    from pypdf import PdfReader
+
+    reader = PdfReader(io.BytesIO(draft))
+    places = reader.named_destinations
+    return [
+        (reader.get_destination_page_number(places[f"/{page.docname}"]) or 0) + 1 for page in pages
+    ]
 
 
 def _join(site: Path, pages: Sequence[Page]) -> str:
@@ -99,7 +116,7 @@ def _join(site: Path, pages: Sequence[Page]) -> str:
 
 def _entry(page: Page, caption: str | None) -> str:
     return (f'<li class="part">{html.escape(caption)}</li>' if caption else "") + (
-        f'<li><a href="#{page.docname}">{html.escape(page.title)}</a>'
+        f'<li><span class="number"></span><a href="#{page.docname}">{html.escape(page.title)}</a>'
         f"<small>{html.escape(page.about.get('result', ''))}</small></li>"
     )
 

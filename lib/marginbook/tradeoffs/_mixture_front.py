@@ -84,7 +84,10 @@ def _choose(found: _gaussian.Risks, weight: float) -> int:
     """Return the index of the best point. SR breaks ties, as when AR is 1 everywhere."""
     if weight == math.inf:
         return 0
-    return int(np.lexsort((found.standard, _objective(found, weight)))[0])
+    values = _objective(found, weight)
+    standard = np.where(values == values.min(), found.standard, np.inf)
+    # SR is flat at its minimum, where rounding alone could rank a neighbour above the discriminant.
+    return int(np.argmax(standard <= standard.min() * (1 + 1e-13)))
 
 
 def _follow_path(problem: Problem, weights: Array) -> tuple[Array, Array, bool]:
