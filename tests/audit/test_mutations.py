@@ -37,7 +37,7 @@ def test_the_tests_notice_every_mutant(module):
 
 LARGER = "1.05 * true(*args, **options)"
 HALF_FLIPPED = "true(*args, **options) * signs(len(args[2]))[:, None]"
-SHORTER_STEPS = "true(*args, **options | {'step_size': 0.95 * options['step_size']})"
+SHORTER_STEPS = "true(*args[:5], 0.95 * args[5], *args[6:], **options)"
 
 
 @pytest.mark.parametrize(
