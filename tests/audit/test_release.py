@@ -45,7 +45,7 @@ def test_a_wheel_and_a_git_url_work_from_any_folder_and_build_the_same_book(tmp_
     for name, url in (("wheel", wheel.as_uri()), ("git", f"git+{book_root().as_uri()}")):
         call(python, "-m", "pip", "uninstall", "--yes", "marginbook")
         # The book needs no extra, so the first build, which is cold, is made without any.
-        call(*pip, f"marginbook @ {url}")
+        call(*pip, url)
         where = "import marginbook; print(marginbook.__path__[0])"
         package = Path(call(python, "-c", where, cwd=work).strip())
         assert package.is_relative_to(environment)
@@ -57,7 +57,7 @@ def test_a_wheel_and_a_git_url_work_from_any_folder_and_build_the_same_book(tmp_
         call(marginbook, "run", "linear-risk", "-p", "eps=1", "--out", f"{name} run", cwd=work)
         assert folder.read(work / f"{name} run")["parameters"]["eps"] == 1
 
-        call(*pip, f"marginbook[classroom] @ {url}")
+        call(*pip, "marginbook[classroom]")  # adds the extra to what is installed
         call(marginbook, "assign", "duality", "--roster", "roster.csv", "--course", name, cwd=work)
         assert list((work / name / "release/duality/007").glob("*.ipynb"))
         assert contents(package) == before
