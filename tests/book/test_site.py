@@ -81,6 +81,7 @@ def test_page_in_a_browser(built, visit, docname):
 
     assert serious() == []
     tab.set_viewport_size({"width": 375, "height": 700})
+    tab.evaluate("new Promise(requestAnimationFrame)")  # the resize event comes with a frame
     tab.evaluate("document.documentElement.dataset.theme = 'dark'")
     tab.evaluate("Promise.all(document.getAnimations().map(each => each.finished)).then(() => 0)")
     assert serious(runOnly=["color-contrast", "scrollable-region-focusable"]) == []

@@ -14,7 +14,8 @@ for (const input of document.querySelectorAll(".slider input")) {
 
 // Whatever scrolls sideways must be reachable from the keyboard.
 function markScrollers() {
-  for (const block of document.querySelectorAll("article :is(div.math, pre, table, .result-map)")) {
+  const kinds = "div.math, pre, table, .pst-scrollable-table-container, .output, .result-map";
+  for (const block of document.querySelectorAll(`article :is(${kinds})`)) {
     if (block.scrollWidth > block.clientWidth) block.tabIndex = 0;
   }
 }
