@@ -2,7 +2,6 @@
 
 import json
 import multiprocessing
-import os
 from collections import Counter
 from collections.abc import Callable, Iterator
 from concurrent.futures import ProcessPoolExecutor, as_completed
@@ -16,6 +15,7 @@ from tqdm import tqdm
 from marginbook import __version__
 from marginbook._errors import InputError
 from marginbook._files import write_atomically
+from marginbook._machine import cores
 from marginbook.classroom._assigning import handed_out
 from marginbook.classroom._assignment import Assignment
 from marginbook.classroom._course import (
@@ -167,8 +167,7 @@ def _key(job: Job) -> str:
 
 
 def _processors() -> int:
-    count = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
-    return min(count or 1, 4)  # each may take the whole memory limit
+    return min(cores(), 4)  # each may take the whole memory limit
 
 
 def _examine_all(work: dict[str, Job], jobs: int) -> Iterator[tuple[str, Result]]:

@@ -1,6 +1,5 @@
 """Worst-case errors for a two-class target: exact on the sample, and under a Gaussian model."""
 
-import os
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 
@@ -9,6 +8,7 @@ from numpy.typing import NDArray
 from threadpoolctl import threadpool_limits
 
 from marginbook._checks import Array
+from marginbook._machine import cores
 from marginbook.own_data import _logistic
 from marginbook.own_data._dataset import Dataset
 from marginbook.own_data._result import WEIGHTS, Model, Question, Tradeoff, held_out_rows
@@ -28,7 +28,7 @@ class _Sample:
     costs: Array  # times a coefficient of Z gives θ in the adversary's units; 0 if fixed
     eps: float
 
-    def standardised(self, rows: NDArray | slice) -> Array:
+    def standardised(self, rows: NDArray) -> Array:
         """Return some rows of Z. All of them would double the memory of a large table."""
         scaled = (self.data.X[rows] - self.data.mean) / self.data.deviation
         return np.column_stack([np.ones(len(scaled)), scaled])
@@ -46,7 +46,7 @@ class _Sample:
 
         # A few models at a time share one pass over the rows, and one buffer.
         buffer = np.empty((min(len(w), 8), len(y)))
-        with ThreadPoolExecutor(min(len(buffer), os.cpu_count() or 1)) as pool:
+        with ThreadPoolExecutor(min(len(buffer), cores())) as pool:
             for start in range(0, len(w), len(buffer)):
                 some = coefficients[start : start + len(buffer)]
                 scores = np.matmul(some, X.T, buffer[: len(some)])
@@ -128,7 +128,7 @@ def analyse(data: Dataset, question: Question) -> Tradeoff:
     limit = (1 + question.within / 100) * error(accurate) * (1 + 1e-12)  # ties, despite rounding
     allowed = [model for model in candidates if error(model) <= limit]
     recommended = min(allowed, key=lambda model: (model.adversarial_risk, error(model)))
-    majority = np.eye(1, Z.shape[1]) * (1 if data.y.mean() > 0 else -1)
+    majority = np.eye(1, Z.shape[1]) * (1 if data.target_mean > 0 else -1)
     baselines = {
         "most_accurate": accurate,
         "larger_class": _model(data, majority[0], sample.risks(majority)[0], None, {}),

@@ -14,6 +14,7 @@ from tqdm import tqdm
 
 from marginbook._errors import InputError
 from marginbook._files import write_atomically
+from marginbook._machine import cores
 from marginbook._sources import PACKAGE, book_root
 from marginbook.running import catalogue, folder, jobs, parameters, provenance, rerun
 
@@ -34,7 +35,7 @@ def build(out: Path, workers: int | None = None, pdf: bool = False) -> int:
     pages = catalogue.pages()
     with folder.locked(out / RUNS):
         runs = {page: run_folder(out, page) for page in pages if page.executable}
-        if not _execute(runs, workers or jobs.cores()):
+        if not _execute(runs, workers or cores()):
             return 1
         stamp = _inputs_digest(runs)
         if not (site / _STAMP).is_file() or (site / _STAMP).read_text("utf-8") != stamp:
@@ -74,7 +75,7 @@ def _is_current(page: catalogue.Page, run: Path) -> bool:
 def _execute(runs: dict[catalogue.Page, Path], workers: int) -> bool:
     """Bring the runs up to date. Name every crash and failed claim, and say if there is none."""
     stale = [page for page, run in runs.items() if not _is_current(page, run)]
-    threads = max(1, jobs.cores() // max(1, min(workers, len(stale))))
+    threads = max(1, cores() // max(1, min(workers, len(stale))))
     todo = {
         runs[page]: jobs.Job(
             page.docname, parameters.resolve(page.parameters, {}), report=False, threads=threads

@@ -53,13 +53,6 @@ class Problem:
 Outcomes = Generator[tuple[Path, Problem | None], None, None]
 
 
-def cores() -> int:
-    """Return the number of cores that this process may use."""
-    if hasattr(os, "sched_getaffinity"):
-        return len(os.sched_getaffinity(0))
-    return os.cpu_count() or 1
-
-
 def python_calling(module: str) -> list[str]:
     """Return the command that calls a module's `main` in a new process of this Python."""
     # jsonschema loads rfc3987_syntax if it is installed, as it is with JupyterLab. That spends over

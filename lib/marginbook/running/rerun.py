@@ -10,6 +10,7 @@ from pathlib import Path
 
 from marginbook import _claim_table
 from marginbook._errors import InputError
+from marginbook._machine import cores
 from marginbook.running import catalogue, folder, jobs, parameters
 
 # Another processor or BLAS rounds differently, and solvers stop on rounded values.
@@ -38,7 +39,7 @@ def _run(
             raise InputError(
                 f"{out} already holds a run. Choose another --out, or add --overwrite."
             )
-    job = jobs.Job(page.docname, values, no_limit=no_limit, threads=jobs.cores())
+    job = jobs.Job(page.docname, values, no_limit=no_limit, threads=cores())
     problem = jobs.execute(job, out)
     if problem and problem.kind == "refused":
         raise InputError(f"{name}: {problem.message}")

@@ -10,6 +10,7 @@ from tqdm import tqdm
 from marginbook import _records
 from marginbook._errors import InputError, require_extra
 from marginbook._files import write_csv
+from marginbook._machine import cores
 from marginbook.running import folder, grid, jobs, parameters, provenance, rerun
 
 FORMAT = 1
@@ -34,8 +35,8 @@ def sweep(
         missing = [name for name in points if made_with[name] is None]
         if older := sum(each not in (None, code) for each in made_with.values()):
             print(f"Note: {older} finished points were made with other code, and are kept.")
-        workers = max(1, min(workers or jobs.cores(), len(missing)))
-        threads = 1 if scheduler else max(1, jobs.cores() // workers)
+        workers = max(1, min(workers or cores(), len(missing)))
+        threads = 1 if scheduler else max(1, cores() // workers)
         todo = {
             out / name: jobs.Job(plan.page.docname, points[name], True, no_limit, threads, code)
             for name in missing

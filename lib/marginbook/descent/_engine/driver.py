@@ -12,6 +12,7 @@ from functools import cache
 import numpy as np
 
 from marginbook._checks import Array
+from marginbook._machine import cores
 from marginbook.descent._engine.loading import Compiled
 from marginbook.descent._engine.program import FEATURE_TILE, LINE, SAMPLE_TILE, Arguments
 from marginbook.descent._problem import Problem, Progress
@@ -30,12 +31,11 @@ _WORK_TO_MEET = 5e4  # the least in a round that repays meeting one
 
 def default_threads() -> int:
     """Return the limit that the environment sets, as joblib and the chapter runner do."""
-    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count()
     for name in ("NUMBA_NUM_THREADS", "OMP_NUM_THREADS"):
         value = os.environ.get(name, "").strip()
         if value.isdecimal() and int(value) > 0:
-            return min(int(value), cores or 1)
-    return cores or 1
+            return min(int(value), cores())
+    return cores()
 
 
 def descend(

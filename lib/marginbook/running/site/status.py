@@ -96,7 +96,7 @@ def _totals(claims: list[dict[str, Any]]) -> str:
         for verdict, _ in Counter(claim["verdict"] for claim in claims).most_common()
     )
     table = f'<table class="table"><thead><tr>{head}</tr></thead><tbody>{rows}</tbody></table>'
-    return f'<div class="pst-scrollable-table-container" tabindex="0">{table}</div>'
+    return f'<div class="pst-scrollable-table-container">{table}</div>'
 
 
 def _chapter(app: Sphinx, docname: str, page: catalogue.Page) -> str:
